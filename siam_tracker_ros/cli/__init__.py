@@ -1,0 +1,1 @@
+"""The siam-tracker command."""

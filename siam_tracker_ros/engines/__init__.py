@@ -1,0 +1,1 @@
+"""Run a network fast on one kind of device."""

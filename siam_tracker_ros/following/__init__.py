@@ -1,0 +1,1 @@
+"""Bearing, range and the control law."""

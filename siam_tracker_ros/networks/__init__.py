@@ -1,0 +1,1 @@
+"""Torch modules of the architectures. They hold no state of a track."""

@@ -1,0 +1,1 @@
+"""The nodes: messages in, messages out."""

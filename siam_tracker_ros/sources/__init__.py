@@ -1,0 +1,1 @@
+"""Frames and ground truth from bags, videos, folders and benchmarks."""

@@ -1,0 +1,1 @@
+"""Crops, box decoding, the target's state, memory and re-detection."""

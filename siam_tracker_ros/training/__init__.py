@@ -1,0 +1,1 @@
+"""Pair sampling, losses and recipes."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
-from setuptools import find_packages, setup
+from setuptools import find_namespace_packages, setup
 
 NAME = "siam_tracker_ros"
 MANIFEST = ElementTree.parse("package.xml")
@@ -28,7 +28,7 @@ setup(
     license=MANIFEST.findtext("license"),
     python_requires=">=3.10",
     install_requires=[line for line in Path("requirements.txt").read_text().splitlines() if line[0] != "#"],
-    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    packages=find_namespace_packages(include=[NAME, f"{NAME}.*"]),
     package_data={"": ["*.html", "*.j2", "*.css", "*.js", "*.msg"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),

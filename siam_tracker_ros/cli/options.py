@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,21 @@ import yaml
 from .. import TrackingOptions
 from ..catalog import DEFAULT_MODEL, MODELS
 from ..errors import InputError
+from ..geometry import Box
 
 
 def positive_int(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError(f"must be 1 or more, not {text}")
     return int(text)
+
+
+def parse_box(text: str) -> Box:
+    try:
+        x, y, w, h = map(float, re.findall(r"[^\s,;()\[\]]+", text))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected x,y,w,h in pixels, not {text!r}") from None
+    return Box(x, y, w, h)
 
 
 def add_tracker_arguments(parser: argparse.ArgumentParser, *, model: bool = True) -> None:

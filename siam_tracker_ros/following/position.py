@@ -54,6 +54,22 @@ class Position(NamedTuple):
     point: Array
     covariance: Array
 
+    @classmethod
+    def from_pose(cls, point: ArrayLike, pose_covariance: ArrayLike) -> Position:
+        return cls(np.asarray(point, np.float64), np.reshape(pose_covariance, (6, 6))[:3, :3])
+
+    @property
+    def bearing(self) -> Array | None:
+        """A unit vector to the target, if that is known."""
+        length = math.hypot(*self.point)
+        return self.point / length if 1e-6 < length < math.inf else None
+
+    @property
+    def range(self) -> float | None:
+        """Metres to the target, if that is known."""
+        known = self.bearing is not None and np.trace(self.covariance) < UNKNOWN / 2
+        return math.hypot(*self.point) if known else None
+
     @property
     def pose_covariance(self) -> Array:
         """The 36 values of a PoseWithCovariance. The orientation is never measured."""
@@ -77,13 +93,6 @@ def locate(box: Box, camera: Camera, options: PositionOptions, depth: NDArray[An
     found = _range_by_depth(box, camera, ray, depth) or _range_by_height(box, camera, ray, options)
     distance, error = found or (1.0, math.sqrt(UNKNOWN))
     return Position(ray * distance, spread.T @ spread * distance**2 + np.outer(ray, ray) * error**2)
-
-
-def measured_range(point: ArrayLike, pose_covariance: ArrayLike) -> float | None:
-    """The range that a pose from `locate` holds, if it holds one."""
-    distance = float(np.linalg.norm(np.asarray(point)))
-    variance = np.trace(np.reshape(pose_covariance, (6, 6))[:3, :3])
-    return distance if 0 < distance < math.inf and variance < UNKNOWN / 2 else None
 
 
 def range_in_heights(box: Box, camera: Camera, level: Array) -> float:

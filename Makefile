@@ -1,4 +1,4 @@
-.PHONY: setup test lint
+.PHONY: setup lint test demo
 
 setup:
 	@tools/env/setup.sh
@@ -10,3 +10,8 @@ lint: setup
 
 test: lint
 	tools/with-env python -m pytest
+
+# make demo [INPUT=video BOX=x,y,w,h] [FOLLOW=1]. The values go through the environment, so any name is safe.
+demo: setup
+	@tools/with-env python -m siam_tracker_ros.ros.demo \
+		$${INPUT:+"--input=$$INPUT"} $${BOX:+"--box=$$BOX"} $(if $(filter-out 0,$(FOLLOW)),--follow)

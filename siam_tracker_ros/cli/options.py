@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import re
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from .. import TrackingOptions
 from ..catalog import DEFAULT_MODEL, MODELS
 from ..errors import InputError
 from ..geometry import Box
+from ..sources.box_text import box_from_text
 
 
 def positive_int(text: str) -> int:
@@ -24,10 +24,9 @@ def positive_int(text: str) -> int:
 
 def parse_box(text: str) -> Box:
     try:
-        x, y, w, h = map(float, re.findall(r"[^\s,;()\[\]]+", text))
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"expected x,y,w,h in pixels, not {text!r}") from None
-    return Box(x, y, w, h)
+        return box_from_text(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def add_tracker_arguments(parser: argparse.ArgumentParser, *, model: bool = True) -> None:
@@ -71,16 +70,21 @@ def tracker_arguments(args: argparse.Namespace) -> dict[str, Any]:
     return {**shared, "options": tracking_options(args.set)}
 
 
+def add_storage_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--storage", choices=("mcap", "sqlite3"), help="the new bag's format (default: mcap)")
+
+
 def add_overwrite_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace outputs that already exist")
 
 
 def check_outputs(*outputs: Path | None, overwrite: bool, inputs: tuple[Path | None, ...] = ()) -> None:
     """Refuse, before any work, outputs that would destroy something. None stands for an unused path."""
-    taken = [path.resolve() for path in inputs if path]
-    for path in filter(None, outputs):
-        if any(other.is_relative_to(path.resolve()) for other in taken):
+    paths = [path for path in outputs if path]
+    for index, path in enumerate(paths):
+        others = (*paths[:index], *paths[index + 1 :], *(inputs if path.exists() else ()))
+        target = path.resolve()
+        if any(other.resolve().is_relative_to(target) for other in others if other):
             raise InputError(f"{path} is or holds an input or another output of this command")
         if path.exists() and not overwrite:
             raise InputError(f"{path} already exists. Choose another name, or pass --overwrite")
-        taken.append(path.resolve())

@@ -143,6 +143,13 @@ class Bag:
         except Exception:
             raise InputError(f"a message on {topic} in {self.path} is not a valid {msgtype}") from None
 
+    def to_cdr(self, topic: str, data: bytes) -> bytes:
+        """A record's data as ROS 2 sends it, for a type whose fields are the same in ROS 1."""
+        if not self.is_ros1:
+            return data
+        _, msgtype, definition, _ = self._channels[topic]
+        return bytes(_types(msgtype, definition).ros1_to_cdr(data, msgtype))
+
     def messages(self, *topics: str) -> Iterator[tuple[str, int, Any]]:
         """Topic, receive time in nanoseconds, and message."""
         return ((topic, time, self.deserialize(topic, data)) for topic, time, data in self.records(*topics))

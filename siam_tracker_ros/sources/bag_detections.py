@@ -33,11 +33,11 @@ def read_detections(bag: Bag, topic: str) -> list[Recorded]:
         items = getattr(message, "detections", [message])
         # Some publishers stamp an array's items and leave its own header empty.
         stamp = stamp_ns(message) or max(map(stamp_ns, items), default=0)
-        recorded.append(Recorded(stamp / 10**9, time / 10**9, [_detection(item) for item in items]))
+        recorded.append(Recorded(stamp / 10**9, time / 10**9, [to_plain(item) for item in items]))
     return recorded
 
 
-def _detection(message: Any) -> Detection:
+def to_plain(message: Any) -> Detection:
     """Before version 4, as in ROS 1, the centre and the score lie one level up and there is no id."""
     bbox = message.bbox
     center = getattr(bbox.center, "position", bbox.center)

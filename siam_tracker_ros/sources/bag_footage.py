@@ -36,18 +36,19 @@ class BagFootage(Footage):
             else:
                 yield Shot(index, stamp_ns(message), time, partial(_decode, message), message.header.frame_id)
 
-    def recorded_start(self, topic: str | None = None) -> tuple[int, Box] | None:
-        """The frame and the box of the first selection on `topic`, or on the topic named init_box.
+    def init_topic(self, topic: str | None = None) -> str | None:
+        """The full name of `topic`, or of the topic named init_box, if there is one."""
+        if topic is not None:
+            return self.bag.find("Detection2D", (DETECTION,), topic)
+        found = [name for name in self.bag.topics_of(DETECTION) if name.split("/")[-1] == "init_box"]
+        if len(found) > 1:
+            raise InputError(f"{self.bag.path} has several init boxes. Name one of: {', '.join(found)}")
+        return found[0] if found else None
 
-        As in the node, a stamp picks its frame, and no stamp picks the newest frame or the first to come.
-        """
-        if topic is None:
-            found = [name for name in self.bag.topics_of(DETECTION) if name.split("/")[-1] == "init_box"]
-            if not found:
-                return None
-            if len(found) > 1:
-                raise InputError(f"{self.bag.path} has several init boxes. Name one of: {', '.join(found)}")
-            topic = found[0]
+    def recorded_start(self, topic: str | None = None) -> tuple[int, Box] | None:
+        """As in the node, a stamp picks its frame, and none picks the newest frame or the first to come."""
+        if not (topic := self.init_topic(topic)):
+            return None
         for stamp, received, detections in read_detections(self.bag, topic):
             if detections and detections[0].box.w > 0 and detections[0].box.h > 0:
                 return self._frame_at(stamp, received), detections[0].box

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..frames import Frame, Image
+from ..geometry import Box
 
 DEFAULT_FPS = 30.0
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
@@ -61,6 +62,12 @@ class Footage(ABC):
 
     @abstractmethod
     def __iter__(self) -> Iterator[Shot]: ...
+
+    def recorded_start(self, topic: str | None = None) -> tuple[int, Box] | None:
+        """The frame and the box with which a user started the tracker. Only a bag can tell."""
+        if topic is not None:
+            raise InputError(f"{self.name} is not a bag, so it has no topic {topic}")
+        return None
 
     def stamps(self) -> NDArray[np.float64]:
         """Every frame's stamp, in seconds. The first call reads through the footage."""

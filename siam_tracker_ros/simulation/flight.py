@@ -11,7 +11,7 @@ import numpy as np
 from ..following.camera import Camera
 from ..geometry import Box
 from .scene import Scene, View
-from .vehicle import Vehicle
+from .vehicle import Pose, Vehicle
 
 
 class Flight:
@@ -27,7 +27,7 @@ class Flight:
         while len(self._poses) > 2 and self._poses[1][0] <= taken:
             self._poses.popleft()
         times, poses = zip(*self._poses, strict=True)
-        pose = self._scene.start._make(np.interp(taken, times, axis) for axis in np.transpose(poses))
+        pose = Pose(*(float(np.interp(taken, times, axis)) for axis in np.transpose(poses)))
         return taken, self._scene.view(max(taken, 0.0), pose)
 
 

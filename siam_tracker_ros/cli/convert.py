@@ -37,7 +37,8 @@ def run(args: argparse.Namespace) -> None:
     start = given_start(args, footage) or (sequence and truth_start(footage, sequence))
     topic = "/camera/image_raw" + "/compressed" * bool(args.compression)
     with BagWriter(args.output, args.storage, args.overwrite) as bag:
-        stamps, offset = [], 0
+        stamps: list[float] = []
+        offset = 0
         for shot in tqdm(footage, total=footage.count, unit="frame", disable=None):
             if not stamps and not shot.stamp_ns:
                 offset = FIRST_STAMP_NS

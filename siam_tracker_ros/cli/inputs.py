@@ -20,8 +20,9 @@ def truth_source(text: str) -> Path | str:
     return Path(text) if Path(text).exists() or "." in text else text
 
 
-def add_input_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, metavar="INPUT", help="a video, a bag, or a folder")
+def add_input_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    count = None if required else "?"
+    parser.add_argument("input", type=Path, nargs=count, metavar="INPUT", help="a video, a bag, or a folder")
     group = parser.add_argument_group("input")
     group.add_argument("--topic", help="the bag's image topic, if it has several")
     group.add_argument("--fps", type=float, help="the rate of images (default: 30), or a video's true rate")

@@ -7,6 +7,7 @@ import struct
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -37,17 +38,18 @@ class Channel(NamedTuple):
 
 def open_storage(path: Path, kind: str) -> Storage:
     """`kind` is a key of `REPAIRS`. The readers raise errors of many types on a damaged file."""
-    if kind == "mcap":
-        with path.open("rb") as file:
-            head = file.read(8)
-            file.seek(max(path.stat().st_size - 8, 0))
-            if head == MCAP_MAGIC != file.read():
-                return CutMcap(path)
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        head = file.read(18)
+        file.seek(max(size - 8, 0))
+        if kind == "mcap" and head[:8] == MCAP_MAGIC != file.read():
+            return CutMcap(path)
     if kind == "db3":
+        torn = size % max(int.from_bytes(head[16:], "big"), 512) > 0  # It ends inside a page.
         with suppress(Exception):
-            if not Path(f"{path}-wal").exists():  # rosbags would not read that log's messages.
+            if not torn and not Path(f"{path}-wal").exists():  # rosbags would ignore that log.
                 return Storage(path, kind)
-        return CutSqlite(path)
+        return CutSqlite(path, torn)
     return Storage(path, kind)
 
 
@@ -126,10 +128,16 @@ class CutSqlite(Storage):
 
     cut_short = True
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, torn: bool) -> None:
         self.path = path
         self._topics = {key: rest for key, *rest in self._rows("SELECT id, name, type FROM topics")}
-        counts = Counter(key for (key,) in self._rows("SELECT topic_id FROM messages"))
+        rows = self._rows("SELECT id, topic_id FROM messages")
+        if torn:  # SQLite fills the page with zeros, which would pass for the end of the last message.
+            rows = (row for row, _ in pairwise(rows))
+        counts: Counter[int] = Counter()
+        self._last = 0
+        for self._last, key in rows:
+            counts[key] += 1
         self.channels = [Channel(name, kind, "", counts[key]) for key, (name, kind) in self._topics.items()]
 
     def _rows(self, query: str) -> Iterator[Any]:
@@ -140,5 +148,6 @@ class CutSqlite(Storage):
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         keys = ",".join(str(int(key)) for key, (name, _) in self._topics.items() if name in topics)
-        query = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({keys}) ORDER BY id"
+        wanted = f"id <= {int(self._last)} AND topic_id IN ({keys})"
+        query = f"SELECT topic_id, timestamp, data FROM messages WHERE {wanted} ORDER BY id"
         return ((self._topics[key][0], time, data) for key, time, data in self._rows(query))

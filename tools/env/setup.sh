@@ -55,11 +55,13 @@ print(sysconfig.get_path("include"), numpy.get_include(), sep=";")')
   find "$venv/share" -name '*.cmake' -exec sed -i "s|\"/opt/python/[^\"]*\"|\"$includes\"|" {} +
 
   rm -rf "$build"
+  cp -r tools/env/vision_msgs "$build"
+  cp -r siam_tracker_ros/sources/vision_msgs "$build/msg"
   (
     export PATH=$venv/bin:$PATH AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
-    cmake -S tools/env/vision_msgs -B "$build" -DCMAKE_INSTALL_PREFIX="$venv" -DCMAKE_BUILD_TYPE=Release \
+    cmake -S "$build" -B "$build/out" -DCMAKE_INSTALL_PREFIX="$venv" -DCMAKE_BUILD_TYPE=Release \
       -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python" &&
-      cmake --build "$build" --parallel "$(nproc)" --target install
+      cmake --build "$build/out" --parallel "$(nproc)" --target install
   ) >"$build.log" 2>&1 || fail "vision_msgs did not build. See $build.log"
   rm -rf "$build" "$build.log"
 }
@@ -82,7 +84,7 @@ if [ -n "${ROS_DISTRO:-}" ]; then
   step install_beside_ros requirements.txt tools/env/dev.txt
 else
   step install_wheels requirements.txt tools/env/*.txt
-  step generate_vision_msgs tools/env/ros-wheels.txt tools/env/vision_msgs/msg/*.msg
+  step generate_vision_msgs tools/env/ros-wheels.txt siam_tracker_ros/sources/vision_msgs/*
 fi
 step install_package setup.py package.xml resource/libexec/*
 

@@ -1,2 +1,0 @@
-std_msgs/Header header
-Detection2D[] detections

@@ -1,2 +1,0 @@
-string class_id
-float64 score

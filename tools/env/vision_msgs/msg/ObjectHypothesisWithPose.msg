@@ -1,2 +1,0 @@
-ObjectHypothesis hypothesis
-geometry_msgs/PoseWithCovariance pose

@@ -1,2 +1,0 @@
-float64 x
-float64 y

@@ -1,2 +1,0 @@
-Point2D position
-float64 theta

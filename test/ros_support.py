@@ -62,7 +62,8 @@ class NodeProcess:
             self.stop()  # a kill would leave Fast DDS's files in /dev/shm
         finally:
             self.process.kill()
-            print(self.log, end="", file=sys.stderr)  # pytest shows it when a test fails
+            if "PYTEST_CURRENT_TEST" in os.environ:
+                print(self.log, end="", file=sys.stderr)  # pytest shows it when a test fails
             self._output.close()
 
 

@@ -53,7 +53,7 @@ class MatchedSubscription:
 
     def _subscribe(self) -> Subscription:
         numbered = hasattr(Subscription, "CallbackType")  # Humble passes the message alone
-        callback = self._receive_numbered if numbered else self._callback
+        callback: Any = self._receive_numbered if numbered else self._callback
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)  # `_match` mends what they warn of
         return self._node.create_subscription(
             self._kind, self._name, callback, self.qos, event_callbacks=quiet

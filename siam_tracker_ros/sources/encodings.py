@@ -17,9 +17,11 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..frames import Frame, Image
+from ..tracking.tracker import LONGEST_SIDE
 
 MAX_PIXELS = 2**26
 """The largest image that is taken: 67 million pixels, twice an 8K frame."""
+_LIMIT = f"the limit of {MAX_PIXELS} pixels and {LONGEST_SIDE} a side"
 
 
 class Encoding(NamedTuple):
@@ -29,7 +31,7 @@ class Encoding(NamedTuple):
     layout: str = "pixels"  # or "bayer", "422" or "420", where a pixel's colour needs its neighbours
 
 
-_COLOURS = {
+_COLOURS: dict[str, Any] = {
     "bgr": (3, None),
     "rgb": (3, cv2.COLOR_RGB2BGR),
     "bgra": (4, cv2.COLOR_BGRA2BGR),
@@ -42,7 +44,7 @@ _COLOURS = {
     "bayer_grbg": (1, cv2.COLOR_BayerGB2BGR, "bayer"),
 }
 ENCODINGS = {
-    **{f"{name}{8 * n}": Encoding(f"u{n}", *rest) for name, rest in _COLOURS.items() for n in (1, 2)},  # type: ignore[misc]
+    **{f"{name}{8 * n}": Encoding(f"u{n}", *rest) for name, rest in _COLOURS.items() for n in (1, 2)},
     **dict.fromkeys(("yuv422", "uyvy"), Encoding("u1", 2, cv2.COLOR_YUV2BGR_UYVY, "422")),
     **dict.fromkeys(("yuv422_yuy2", "yuyv"), Encoding("u1", 2, cv2.COLOR_YUV2BGR_YUY2, "422")),
     "nv12": Encoding("u1", 1, cv2.COLOR_YUV2BGR_NV12, "420"),
@@ -80,8 +82,8 @@ def decode_depth(message: Any) -> NDArray[Any]:
 def _check_size(width: int, height: int) -> None:
     if not width or not height:
         raise InputError(f"the image is empty ({width}x{height})")
-    if width * height > MAX_PIXELS:
-        raise InputError(f"the image claims {width}x{height} pixels, past the limit of {MAX_PIXELS}")
+    if width * height > MAX_PIXELS or max(width, height) > LONGEST_SIDE:
+        raise InputError(f"the image claims a size of {width}x{height}, past {_LIMIT}")
 
 
 def _samples(message: Any, sample: str, channels: int, rows: int, step: int) -> NDArray[Any]:
@@ -166,7 +168,7 @@ class _CompressedFrame:
                     io.BytesIO(self._data), formats=("JPEG", "PNG", "BMP", "TIFF", "WEBP")
                 )
         except PIL.Image.DecompressionBombError:
-            raise InputError(f"the image claims a size past the limit of {MAX_PIXELS} pixels") from None
+            raise InputError(f"the image claims a size past {_LIMIT}") from None
         except (OSError, ValueError):
             raise InputError(
                 f"the {len(self._data)} bytes of the compressed image (format {message.format[:40]!r}) "

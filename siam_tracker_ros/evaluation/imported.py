@@ -77,7 +77,15 @@ def _with_restarts(file: Path, sequence: Sequence) -> Track:
     rows.boxes[starts] = sequence.rows.boxes[starts]
     lost, unknown = np.isnan(rows.boxes[:, 0]), np.full(count, np.nan)
     return Track(
-        np.arange(count) * 1.0, rows.boxes, 1.0 - lost, lost, unknown, starts, failures, True, rows.polygons
+        np.arange(count, dtype=float),
+        rows.boxes,
+        1.0 - lost,
+        lost,
+        unknown,
+        starts,
+        failures,
+        True,
+        rows.polygons,
     )
 
 
@@ -85,7 +93,7 @@ def _held(rows: BoxRows, origin: str, sequence: Sequence) -> tuple[Track, np.nda
     """A track that keeps its last box through the frames without one, and each frame's row."""
     matcher = Matcher(rows, origin, from_zero=rows.lost is not None)
     by_order = rows.stamps is None and sequence.matcher.per_frame  # Then the footage need not be read.
-    stamps = np.arange(len(sequence.rows.boxes)) * 1.0 if by_order else sequence.stamps
+    stamps = np.arange(len(sequence.rows.boxes), dtype=float) if by_order else sequence.stamps
     found = matcher.match_all(stamps, sequence.name)
     has_box = (found >= 0) & ~np.isnan(rows.boxes[found, 0])
     if not has_box.any():

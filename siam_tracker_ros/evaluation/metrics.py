@@ -82,7 +82,7 @@ def spans(flags: Flags) -> list[tuple[int, int]]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def loss_counts(overlaps: Floats, lost: Flags, seen: Flags, frames: Floats) -> Counter[str]:
+def loss_counts(overlaps: Floats, lost: Flags, seen: Flags, frames: np.ndarray) -> Counter[str]:
     """How a tracker's lost state follows the target's absences. `frames` numbers the rows.
 
     The frames between a return and the moment the target is found are not in plain view: a search

@@ -39,7 +39,8 @@ class Outcome:
         self.seen = metrics.present(self.truth)
         if not self.seen.any():
             raise InputError(f"{sequence.name}: the truth has no box after the track's start")
-        self.boxes, self.scores, self.lost = (a[self.frames] for a in (track.boxes, track.scores, track.lost))
+        self.boxes, self.scores = track.boxes[self.frames], track.scores[self.frames]
+        self.lost = track.lost[self.frames]
         self.curves = metrics.curves(self.boxes, self.truth, absent_fails=protocol == "lasot")
 
     @cached_property

@@ -90,11 +90,10 @@ def loss_test(chosen: list[Sequence], everything: list[Sequence], clips: int) ->
             for start, end in spans(present(item.rows.boxes))
             for first in range(start, end - BEFORE - AFTER + 1, BEFORE + AFTER)
         ]
-        for first, back in windows[:clips]:
-            fields = {"name": f"{item.name}@{first}", "source": item.source, "truth": item.truth}
-            tests.append(
-                Clip(**fields, attributes=("spliced",), base=item, other=other, first=first, back=back)
-            )
+        clip = partial(
+            Clip, source=item.source, truth=item.truth, attributes=("spliced",), base=item, other=other
+        )
+        tests += [clip(f"{item.name}@{first}", first=first, back=back) for first, back in windows[:clips]]
     for item in chosen:
         if np.diff(present(item.rows.boxes).astype(int)).min(initial=0) < 0:
             tests.append(replace(item, attributes=("real absences",)))

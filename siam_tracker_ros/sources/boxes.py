@@ -64,8 +64,8 @@ class BoxRows:
 
 def absent_as_nan(boxes: Floats) -> Floats:
     """A box without a size, or with a value that is not finite, stands for an absent target."""
-    usable = np.isfinite(boxes).all(1) & (boxes[:, 2:] > 0).all(1)
-    return np.where(usable[:, None], boxes, np.nan)
+    usable = np.isfinite(boxes).all(1, keepdims=True) & (boxes[:, 2:] > 0).all(1, keepdims=True)
+    return np.where(usable, boxes, np.nan)
 
 
 def read_text(path: Path) -> str:
@@ -98,8 +98,9 @@ def parse_boxes(lines: list[str], origin: str) -> BoxRows:
         if name in columns and not np.isfinite(columns[name]).all():
             raise InputError(f"{origin}, line {rows[np.isfinite(columns[name]).argmin()][0]}: no {name}")
     stamps = columns.get("stamp")
-    if stamps is not None:  # As seconds, 1e17 would be three billion years.
-        stamps = np.where(stamps > 1e17, stamps / 1e9, stamps) + columns.get("nanosec", 0) / 1e9
+    if stamps is not None:  # Times since 1970 show by their size if they are in ms, us or ns.
+        stamps = stamps / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], stamps.max())
+        stamps += columns.get("nanosec", 0) / 1e9
     lost = None
     if "state" in names:
         lost = np.array([cells[names.index("state")].strip().lower() != "tracking" for _, cells in rows])

@@ -60,7 +60,7 @@ def _without(rows: BoxRows, absent: Flags, origin: Path) -> BoxRows:
 
 
 def _attributes(path: Path, names: str) -> tuple[str, ...]:
-    flags = read_flags(path) if path.is_file() else []
+    flags = read_flags(path) if path.is_file() else np.zeros(0, bool)
     return tuple(name for name, flag in zip(names.split(), flags, strict=False) if flag)
 
 
@@ -173,7 +173,7 @@ class NfsSequence(Sequence):
         header = "id xmin ymin xmax ymax number lost occluded generated label"
         boxes = parse_boxes([header, *(line.partition('"')[0] for line in lines)], str(self.truth)).boxes
         count = len(super().frame_paths())
-        if count and abs(len(boxes) / count - 8) < 1:
+        if len(boxes) > count + 1 and abs(len(boxes[::8]) - count) <= 1:
             boxes = boxes[::8]
         return BoxRows(boxes[:count] if len(boxes) == count + 1 else boxes)
 

@@ -95,7 +95,7 @@ def topic_rows(bag: Path, topic: str, target: str | None) -> tuple[BoxRows, Floa
         raise InputError(
             f"{topic} has several targets: {', '.join(map(repr, ids[:20]))}. Choose one with --id"
         )
-    rows = [
+    rows: list[tuple[float, ...]] = [
         (stamp, received, *box, 1.0 if score is None else score)
         for stamp, received, detections in messages
         for name, box, score in detections

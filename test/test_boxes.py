@@ -41,9 +41,7 @@ def test_every_spelling_gives_the_same_boxes(tmp_path, text, encoding):
     assert read_boxes(tmp_path / "boxes.txt").boxes.tolist() == BOXES
 
 
-@pytest.mark.parametrize(
-    "row", ["NaN,NaN,NaN,NaN", "0\t0\t0\t0", ",,,", "-1,-1,-1,-1", "5,5,inf,5", "NA,NA,NA,NA"]
-)
+@pytest.mark.parametrize("row", ["NaN,NaN,NaN,NaN", "0\t0\t0\t0", ",,,", "-1,-1,-1,-1", "NA,NA,NA,NA"])
 def test_an_absent_target_keeps_its_row(row):
     assert np.isnan(parse(f"1,2,3,4\n{row}\n1,2,3,4").boxes).sum(1).tolist() == [0, 4, 0]
 
@@ -72,6 +70,8 @@ def test_stamps_are_seconds(text):
         ("1,1,2,3,4\n2,1,2,3,4", "Add a header"),
         ("a,b,c,d\n1,2,3,4", "names no box"),
         ("1,234;2;3;4", "ambiguous"),
+        ("1.200;2;3;4\n10,5;2;3;4", "ambiguous"),
+        ("1,2,3,4\n1,,3,4", "line 2: a part of the box"),
         ("x,left,y,w,h\n1,2,3,4,5", "more than one column"),
         ("stamp,x,y,w,h\n,1,2,3,4", "line 2: no stamp"),
     ],
@@ -131,6 +131,7 @@ def test_sparse_rows_find_their_frames():
     [
         ("1,2,3,4\n1,2,3,4", [0, 1, 2], "2 rows, but video has 3 frames"),
         ("stamp,x,y,w,h\n50,1,2,3,4", [0, 1], "from 50.000 to 50.000 s, those of video from 0.000 to 1.000"),
+        ("time,x,y,w,h\n0,1,2,3,4\n100,1,2,3,4\n200,1,2,3,4", [0, 0.1, 0.2], "Only 1 of the 3 rows"),
         ("stamp,x,y,w,h\n0,1,2,3,4\n0,5,6,7,8", [0, 1], "different boxes"),
         ("stamp,x,y,w,h\n0,1,2,3,4", [0, 0, 0], "repeat their stamps"),
         ("frame,x,y,w,h\n1,1,2,3,4\n3,1,2,3,4", [0, 1, 2, 3], "first frame or the second"),

@@ -58,15 +58,16 @@ def run(args: argparse.Namespace) -> None:
         )
     if args.submission and (len(field) != 1 or protocol in ("vot", "loss")):
         raise InputError("--submission takes one tracker, and a protocol without restarts or splices")
+    selected = args.box or args.start or args.init_topic
     if protocol in ("vot", "loss"):
-        if args.box or args.init_topic or args.detections:
-            raise InputError(f"The {protocol} protocol takes no --box, --init-topic or --detections")
+        if selected or args.detections:
+            raise InputError(f"The {protocol} protocol takes no first box and no --detections")
     elif field:
         if args.box and len(sequences) > 1:
             raise InputError(f"--box is for one sequence, and there are {len(sequences)}")
         sequences = [
             replace(item, start=given_start(args, item.footage()))
-            if args.box or is_bag(item.source)
+            if selected or is_bag(item.source)
             else item
             for item in sequences
         ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from ..errors import InputError
 from .comparison import add_comparison_arguments, choose, publish, read_others
 
 
@@ -16,5 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.box or args.start or args.init_topic:
+        raise InputError("report runs no tracker, so it takes no first box")
     sequences, protocol = choose(args)
     publish(args, sequences, protocol, read_others(args.compare, sequences, protocol))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..sources.benchmarks import loose
-from ..sources.boxes import BoxRows, parse_boxes, read_boxes, read_text
+from ..sources.boxes import BoxRows, parse_boxes, read_text
 from ..sources.matching import Matcher, topic_rows
 from ..sources.sequences import Sequence
 from .tracks import Track
@@ -51,7 +51,11 @@ def _read(file: Path, sequence: Sequence, restarts: bool) -> Track:
 def _one_pass(file: Path, sequence: Sequence) -> Track:
     """Where a file has a row for each frame, its first row is taken from the truth, as toolkits do."""
     lines = read_text(file).splitlines()
-    rows = _coded(lines, file)[0] if [line.strip() for line in lines[:1]] == ["1"] else read_boxes(file)
+    rows = (
+        _coded(lines, file)[0]
+        if [line.strip() for line in lines[:1]] == ["1"]
+        else parse_boxes(lines, str(file))
+    )
     if rows.stamps is not None and rows.frames is not None:
         rows = replace(rows, stamps=None)  # From `track`: its frame numbers hold even if the stamps repeat.
     if rows.stamps is None and rows.frames is None and sequence.matcher.per_frame:

@@ -4,23 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import logging
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ..catalog import weights_path
+from ..catalog import cache_folder, weights_path
 from ..errors import InputError
 from ..sources.sequences import Sequence
 from . import runner
 from .peers import PEERS, Entrant, peer_files
 from .tracks import Track
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("SIAM_TRACKER_CACHE") or Path.home() / ".cache" / "siam_tracker_ros")
 
 
 def _digest(*parts: object) -> str:
@@ -44,6 +39,15 @@ def _identity(entrant: Entrant) -> str:
     return _digest(arguments | {"threads": None}, _state(weights, *code))
 
 
+def _content(sequence: Sequence) -> str:
+    """Changes with the footage, the truth and the first box."""
+    files = sequence.footage().files
+    settings = replace(sequence, source=sequence.source.resolve(), truth="", attributes=())
+    return _digest(
+        settings, _state(*files[:1], *files[-1:]), hashlib.sha256(sequence.rows.boxes.tobytes()).digest()
+    )
+
+
 @contextmanager
 def collect(
     entrant: Entrant,
@@ -58,16 +62,7 @@ def collect(
     Without `results` they wait in the cache, until the `with` block has ended without an error.
     """
     identity = _identity(entrant)
-    prints = {
-        item.name: _digest(
-            identity,
-            restarts,
-            replace(item, source=item.source.resolve(), truth="", attributes=()),
-            _state(item.source),
-            hashlib.sha256(item.rows.boxes.tobytes()).digest(),
-        )
-        for item in sequences
-    }
+    prints = {item.name: _digest(identity, restarts, _content(item)) for item in sequences}
     folder = results / entrant.name if results else cache_folder() / "evaluations" / _digest(prints)
     tracks = {}
     for name, fingerprint in prints.items():

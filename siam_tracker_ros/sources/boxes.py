@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +17,8 @@ from ..errors import InputError
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
-MAX_BYTES = 200_000_000
-"""About a day of boxes at 30 Hz."""
+MAX_BYTES = 100_000_000
+"""Over twelve hours of boxes at 30 Hz."""
 
 _SPELLINGS = {
     "x": "x left xmin x1 bbleft",
@@ -83,10 +84,18 @@ def read_boxes(path: Path) -> BoxRows:
 
 def parse_boxes(lines: list[str], origin: str) -> BoxRows:
     """Rows of `x,y,w,h`, of `stamp,x,y,w,h` or of four corners, or any columns that a header names."""
+    with suppress(ValueError):  # Training sets have millions of plain rows, which this reads far faster.
+        if lines and lines[0].count(",") == 3:
+            plain = np.loadtxt(lines, delimiter=",", comments=None, ndmin=2)
+            if np.isfinite(plain).all():
+                return BoxRows(absent_as_nan(plain))
     names, rows = _split(lines, origin)
     columns = {name: _numbers(rows, names.index(name), origin) for name in names if name not in ("", "state")}
     shape = next(shape for shape in _SHAPES if set(shape) <= set(names))
     values = np.stack([columns[name] for name in shape], 1)
+    torn = ~(np.isfinite(values).all(1) | np.isnan(values).all(1))
+    if torn.any():
+        raise InputError(f"{origin}, line {rows[torn.argmax()][0]}: a part of the box is missing or infinite")
     polygons = values.reshape(-1, 4, 2) if shape is _CORNERS else None
     if "x2" in shape:
         corners = values.reshape(len(values), -1, 2)
@@ -103,7 +112,7 @@ def parse_boxes(lines: list[str], origin: str) -> BoxRows:
         stamps += columns.get("nanosec", 0) / 1e9
     lost = None
     if "state" in names:
-        lost = np.array([cells[names.index("state")].strip().lower() != "tracking" for _, cells in rows])
+        lost = np.array(["lost" in cells[names.index("state")].lower() for _, cells in rows])
     return BoxRows(absent_as_nan(values), stamps, columns.get("frame"), columns.get("score"), lost, polygons)
 
 
@@ -182,10 +191,13 @@ def _numbers(rows: list[tuple[int, list[str]]], column: int, origin: str) -> Flo
     texts = ["".join(cells[column : column + 1]).strip().lower().replace("\u2212", "-") for _, cells in rows]
     # 1,234 is a thousand or a little over one. Only a value such as 0,234 or 12,5 settles it.
     grouped = all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) for text in texts if "," in text)
+    grouped |= any("." in text for text in texts)
     values = []
     for (number, _), text in zip(rows, texts, strict=True):
         if grouped and "," in text:
-            raise InputError(f"{origin}, line {number}: {text} is ambiguous. Write decimals with a point")
+            raise InputError(
+                f"{origin}, line {number}: {text} is ambiguous. Write 1234.5, with no other mark"
+            )
         try:
             values.append(np.nan if text in _MISSING else float(text.replace(",", ".")))
         except ValueError:

@@ -200,4 +200,5 @@ class VotSequence(Sequence):
 def vot(root: Path, split: str | None) -> list[Sequence]:
     """`[sequences/]<sequence>/{color/,groundtruth.txt,*.tag}`."""
     images = sorted(root.glob("*/color")) or sorted(root.glob("sequences/*/color"))
+    images = [path for path in images if path.with_name("groundtruth.txt").is_file()]
     return [VotSequence(path.parent.name, path, path.parent / "groundtruth.txt") for path in images]

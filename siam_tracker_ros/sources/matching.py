@@ -54,6 +54,8 @@ class Matcher:
     def match_all(self, stamps: Floats, footage: str) -> NDArray[np.intp]:
         """`match` for every frame of the footage. Rows that do not fit it are an error."""
         keys = self._keys
+        if not len(stamps):
+            raise InputError(f"{footage} has no frames")
         if self.per_frame and len(keys) != len(stamps):
             raise InputError(f"{self.origin} has {len(keys)} rows, but {footage} has {len(stamps)} frames")
         if not self._by_stamp and keys[-1] >= len(stamps):
@@ -67,10 +69,11 @@ class Matcher:
             )
         rows = self.match(np.arange(len(stamps)), stamps)
         matched = int((rows >= 0).sum())
-        if not matched:
+        if matched < min(len(keys), len(stamps)) / 2:  # Another clock or unit, where a few meet by chance.
             raise InputError(
-                f"No row of {self.origin} is within 5 ms of a frame: its stamps run from {keys[0]:.3f} to"
-                f" {keys[-1]:.3f} s, those of {footage} from {stamps.min():.3f} to {stamps.max():.3f} s"
+                f"Only {matched} of the {len(keys)} rows of {self.origin} are within 5 ms of a frame."
+                f" Its stamps run from {keys[0]:.3f} to {keys[-1]:.3f} s, those of {footage}"
+                f" from {stamps.min():.3f} to {stamps.max():.3f} s"
             )
         if matched < 0.9 * min(len(keys), len(stamps)):
             logging.getLogger(__name__).warning(

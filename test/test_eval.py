@@ -50,7 +50,7 @@ def aucs(figures):
 
 def test_processes_and_filters_change_no_score(tmp_path, data, capsys):
     alone = figures_of(tmp_path, "eval", data, *CSRT)
-    assert (alone["version"], alone["precision"]) == (1, 1)
+    assert (alone["version"], alone["precision"], alone["lost_in_view"]) == (1, 1, 0)
     assert 0.6 < alone["success_auc"] == pytest.approx(np.mean(list(aucs(alone).values())))
     assert f"{alone['success_auc']:.3f}" in capsys.readouterr().out
     some = figures_of(tmp_path, "eval", data, *CSRT, "--workers", 2, "--only", "CAR*")

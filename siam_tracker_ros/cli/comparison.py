@@ -74,6 +74,8 @@ def choose(args: argparse.Namespace, *outputs: Path | None) -> tuple[list[Sequen
     inputs = [path for item in everything for path in (item.source, item.truth) if isinstance(path, Path)]
     check_outputs(*outputs, overwrite=args.overwrite, inputs=(*inputs, *args.compare) if any(outputs) else ())
     for path in filter(None, outputs):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name a file")
         path.parent.mkdir(parents=True, exist_ok=True)
 
     protocol = args.protocol or (benchmark.kind if benchmark.kind in PROTOCOLS else "one-pass")

@@ -15,7 +15,7 @@ from ..frames import Frame
 from ..geometry import Box
 
 PEERS: dict[str, tuple[str, float, dict[str, str]]] = {
-    "csrt": ("TrackerCSRT", 0.5, {}),
+    "csrt": ("TrackerCSRT", 0.0, {}),
     "nano": (
         "TrackerNano",
         0.8,
@@ -23,7 +23,7 @@ PEERS: dict[str, tuple[str, float, dict[str, str]]] = {
     ),
     "vit": ("TrackerVit", 0.3, {"net": "*vit*.onnx"}),
 }
-"""OpenCV's class, the score under which the target counts as lost, and the model files."""
+"""OpenCV's class, the score under which the target is lost (0: it has no score), and the model files."""
 
 
 def peer_files(name: str, folder: Path | None) -> dict[str, Path]:
@@ -75,7 +75,7 @@ class Peer:
         except cv2.error:  # Its box has left the image.
             return Result(self._box, 0.0, "lost", False)
         self._box = Box(*box) if found else self._box
-        score = self._tracker.getTrackingScore() if hasattr(self._tracker, "getTrackingScore") else found
+        score = self._tracker.getTrackingScore() if self._threshold else found
         tracking = found and score >= self._threshold
         return Result(self._box, float(np.clip(score, 0, 1)), "tracking" if tracking else "lost", False)
 

@@ -84,7 +84,7 @@ def loss_test(chosen: list[Sequence], everything: list[Sequence], clips: int) ->
     tests: list[Sequence] = []
     for item in chosen:
         item.check()
-        other = replace(everything[(places[item.name] + len(everything) // 2) % len(everything)])
+        other = everything[(places[item.name] + len(everything) // 2) % len(everything)]
         windows = [
             (first, min(first + BEFORE + AWAY, end - AFTER))
             for start, end in spans(present(item.rows.boxes))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from textwrap import fill
 from typing import Any, NamedTuple
 
 from rich.console import Console
@@ -75,12 +76,13 @@ def grids(trackers: dict[str, dict[str, Any]], protocol: str) -> list[Grid]:
 
 
 def show(grid: Grid) -> None:
-    """Print a table. Into a file or a pipe it is as wide as it needs to be."""
-    columns = [Column(Text(text), justify="right", overflow="fold") for text in grid.head[1:]]
-    table = Table(Column(Text(grid.head[0]), no_wrap=True), *columns, box=None, pad_edge=False)
+    """Print a table. Its headings take several lines, and no figure is cut to fit the terminal."""
+    head = [
+        Text("\n".join(fill(line, 9, break_long_words=False) for line in h.splitlines())) for h in grid.head
+    ]
+    table = Table(
+        Column(head[0]), *(Column(text, justify="right") for text in head[1:]), box=None, pad_edge=False
+    )
     for row in grid.rows:
         table.add_row(*map(Text, row))
-    console = Console()
-    if not console.is_terminal:
-        console.width = 1000
-    console.print(table, "")
+    Console(width=10_000).print(table, "")

@@ -120,7 +120,10 @@ def _cells(line: str) -> list[str]:
     separator = next((mark for mark in ";\t|," if line.count(mark) >= 3), None)
     if separator is None:
         return line.split()
-    return next(csv.reader([line], delimiter=separator)) if '"' in line else line.split(separator)
+    if '"' in line:
+        with suppress(csv.Error):  # A binary file: its cells are refused later, with their line.
+            return next(csv.reader([line], delimiter=separator))
+    return line.split(separator)
 
 
 def _header(cells: list[str]) -> list[str] | None:

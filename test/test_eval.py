@@ -3,6 +3,7 @@
 import io
 import os
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,7 +92,7 @@ def test_kept_results_are_reused_reported_and_never_mixed(tmp_path, data, follow
         (["--json", "data/boat/groundtruth_rect.txt", "--overwrite"], "an input"),
         (["--html", "data/boat/img/0001.png"], "already exists"),
         (["--box", "1,1,9,9"], "one sequence"),
-        (["--trackers", "nano"], "--peer-models"),
+        (["--trackers", "nano"], "--peer-models" if has_peer("nano", Path()) else "no TrackerNano"),
         (["--protocol", "loss"], "in view for 75 frames"),
         (["--split", "test"], "no benchmark with a split"),
     ],
@@ -174,6 +175,7 @@ def test_a_model_on_real_footage_under_the_loss_protocol(tmp_path, data_dir):
     assert figures["attributes"]["spliced"]["frames"] == BEFORE + AWAY + AFTER
 
 
+@pytest.mark.skipif(not has_peer("vit", Path()), reason="needs OpenCV 4.9")
 def test_the_peers_that_need_model_files(tmp_path, data_dir):
     folder = os.environ.get("SIAM_TRACKER_PEER_MODELS") or pytest.skip("set SIAM_TRACKER_PEER_MODELS")
     arguments = "--trackers", "nano", "vit", "--peer-models", folder

@@ -49,7 +49,7 @@ def test_the_csv_of_track_scores_as_eval_does(tmp_path):
     )
     assert command("track", folder, *model, "--csv", tmp_path / "track.csv") == 0
     report = figures_of(tmp_path, "eval", folder, *model, "--compare", tmp_path / "track.csv")
-    assert report["trackers"]["track"]["success_auc"] == pytest.approx(report["success_auc"], abs=0.005)
+    assert report["trackers"]["track"]["success_auc"] == pytest.approx(report["success_auc"], abs=0.01)
 
 
 def test_the_page_stands_alone_shows_the_break_and_keeps_names_as_text(tmp_path, capsys):

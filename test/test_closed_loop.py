@@ -29,7 +29,8 @@ def start(probe, **parameters):
     probe.until(
         lambda: infos.get_subscription_count() == probe.node.count_subscribers("tracker/detections") == 2
     )
-    probe.node.create_timer(0.1, lambda: infos.publish(to_info(Scene().camera)))
+    info = to_info(Scene().camera)
+    probe.node.create_timer(0.1, lambda: infos.publish(info))
     return tracker, probe.listen(TwistStamped, "follower/cmd_vel")
 
 

@@ -11,7 +11,8 @@ lint: setup
 test: lint
 	tools/with-env python -m pytest
 
-# make demo [INPUT=video BOX=x,y,w,h] [FOLLOW=1]. The values go through the environment, so any name is safe.
+# make demo [INPUT=video BOX=x,y,w,h] [FOLLOW=1] [MODEL=name]. The shell expands the values, so spaces are safe.
 demo: setup
 	@tools/with-env python -m siam_tracker_ros.ros.demo \
-		$${INPUT:+"--input=$$INPUT"} $${BOX:+"--box=$$BOX"} $(if $(filter-out 0,$(FOLLOW)),--follow)
+		$${INPUT:+"--input=$$INPUT"} $${BOX:+"--box=$$BOX"} $${MODEL:+"--model=$$MODEL"} \
+		$(if $(filter-out 0,$(FOLLOW)),--follow)

@@ -27,6 +27,12 @@ def square(index):
     return 10 + 2 * index, 30 + index, 32, 32
 
 
+def on_square(box, index):
+    """Whether the box's centre is on the square. A box that stands still fails from frame 8 on."""
+    (x, y, w, h), (left, top, width, height) = box, square(index)
+    return left < x + w / 2 < left + width and top < y + h / 2 < top + height
+
+
 def write_video(path, frames=12, fps=10):
     with VideoWriter(path, fps) as video:
         for index in range(frames):

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,9 +22,12 @@ def pytest_configure(config):
     isolate()
     if DATA and not Path(DATA, "sequences").is_dir():
         raise pytest.UsageError(f"SIAM_TRACKER_TEST_DATA={DATA} has no sequences/ folder")
-    if os.environ.get("CI") == "true":  # Here the tests of ROS and of real footage may not skip.
-        importlib.import_module("rclpy")
-        importlib.import_module("vision_msgs.msg")
+    if os.environ.get("CI") == "true":  # Here what needs ROS, the toolkits or footage may not skip.
+        needed = ["rclpy", "vision_msgs.msg"]
+        if "ROS_DISTRO" not in os.environ and sys.version_info >= (3, 11):  # As in tools/env/toolkits.txt.
+            needed += ["got10k.experiments", "vot.analysis.supervised"]
+        for name in needed:
+            importlib.import_module(name)
         if not DATA:
             raise pytest.UsageError("CI needs real footage: set SIAM_TRACKER_TEST_DATA")
 

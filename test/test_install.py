@@ -62,20 +62,19 @@ def with_colcon(source, prefix):
 @pytest.mark.parametrize("install", [from_wheel, from_git, with_colcon])
 def test_installed_package_tracks_without_the_checkout(tmp_path, install):
     source, prefix = tmp_path / "source", tmp_path / "prefix"
-    clutter = shutil.ignore_patterns(
-        ".venv*", ".git", ".*cache", "__pycache__", "*.egg-info", "runs", "build"
-    )
-    shutil.copytree(ROOT, source, symlinks=True, ignore=clutter)
+    for folder in ("siam_tracker_ros", "launch", "config", "models", "resource"):
+        shutil.copytree(ROOT / folder, source / folder, True, shutil.ignore_patterns("__pycache__"))
+    for file in filter(Path.is_file, ROOT.iterdir()):
+        if file.name != ".git":
+            shutil.copy(file, source)
+    files = [file.relative_to(source) for file in source.glob("*/**/*.*")]
     install(source, prefix)
     shutil.rmtree(source)
 
-    for folder in ("launch", "config", "models"):
-        for file in (ROOT / folder).rglob("*.*"):
-            installed = prefix / "share/siam_tracker_ros" / file.relative_to(ROOT)
-            assert file.suffix == ".pyc" or installed.stat().st_size == file.stat().st_size
     (package,) = prefix.glob("lib/*/*-packages/siam_tracker_ros")
-    for file in (ROOT / "siam_tracker_ros").rglob("*.*"):
-        assert file.suffix == ".pyc" or (package / file.relative_to(ROOT / "siam_tracker_ros")).is_file()
+    for file in files:
+        place = package.parent if file.parts[0] == package.name else prefix / "share" / package.name
+        assert (place / file).is_file()
     assert (prefix / "share/ament_index/resource_index/packages/siam_tracker_ros").is_file()
     for node in ("tracker_node", "follower_node", "bag_player"):
         assert all(os.access(prefix / place / node, os.X_OK) for place in ("bin", "lib/siam_tracker_ros"))

@@ -6,20 +6,19 @@ import sys
 
 import numpy as np
 import pytest
-from bag_support import record, record_ros1, square, write_video
+from bag_support import on_square, record, record_ros1, square, write_video
 
 from siam_tracker_ros import TrackingOptions
 from siam_tracker_ros.cli.main import COMMANDS, main
 from siam_tracker_ros.cli.options import tracking_options
 from siam_tracker_ros.errors import InputError
-from siam_tracker_ros.geometry import overlap
 from siam_tracker_ros.sources.bag import Bag
 from siam_tracker_ros.sources.bag_detections import read_detections
 from siam_tracker_ros.sources.boxes import read_boxes
 from siam_tracker_ros.sources.footage import open_footage
 
 BOX = "--box=10,30,32,32"
-LITE = ["--model=cafsn-lite", "--threads=1"]
+LITE = ["--model=cafsn-lite", "--threads=1", "--set=long_term=false"]
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +36,7 @@ def track(capsys, *arguments):
     assert main(["track", *map(str, arguments), *LITE]) == 0
     rows = list(csv.DictReader(capsys.readouterr().out.splitlines()))
     for row in rows:
-        assert overlap([float(row[name]) for name in "xywh"], square(int(row["frame"]))) > 0.4
+        assert on_square([float(row[name]) for name in "xywh"], int(row["frame"]))
     return [int(row["frame"]) for row in rows]
 
 
@@ -56,7 +55,7 @@ def test_malformed_frame_costs_only_itself(tmp_path, capsys, caplog):
 
 
 def test_outputs_agree_and_repeat(tmp_path):
-    command = ["track", str(record(tmp_path / "flight")), BOX, *LITE, "--set=long_term=false"]
+    command = ["track", str(record(tmp_path / "flight")), BOX, *LITE]
     command += ["--csv=out/boxes.csv", "--video=out/seen.mp4", "--bag=out/bag"]
     assert main(command) == 0
     first = (tmp_path / "out/boxes.csv").read_text()

@@ -145,10 +145,7 @@ class Bag:
 
     def to_cdr(self, topic: str, data: bytes) -> bytes:
         """A record's data as ROS 2 sends it, for a type whose fields are the same in ROS 1."""
-        if not self.is_ros1:
-            return data
-        _, msgtype, definition, _ = self._channels[topic]
-        return bytes(_types(msgtype, definition).ros1_to_cdr(data, msgtype))
+        return bytes(ros2_types().ros1_to_cdr(data, self.topics[topic])) if self.is_ros1 else data
 
     def messages(self, *topics: str) -> Iterator[tuple[str, int, Any]]:
         """Topic, receive time in nanoseconds, and message."""

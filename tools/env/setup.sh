@@ -45,6 +45,7 @@ install_beside_ros() {
 install_wheels() {
   "$venv/bin/pip" install -c tools/env/constraints.txt \
     -r requirements.txt -r tools/env/dev.txt -r tools/env/ros-wheels.txt
+  "$venv/bin/pip" install --no-deps -r tools/env/toolkits.txt
 }
 
 generate_vision_msgs() {
@@ -90,7 +91,9 @@ step install_package setup.py package.xml resource/libexec/*
 
 # An editable install has no data files. These are links, so that edits take effect at once.
 mkdir -p "$venv"/share/{siam_tracker_ros,ament_index/resource_index/packages}
-ln -sf "$root"/{package.xml,launch,config,models} "$venv/share/siam_tracker_ros"
+ln -sf "$root"/{package.xml,config,models} "$venv/share/siam_tracker_ros"
+rm -rf "$venv/share/siam_tracker_ros/launch"
+cp -rs "$root/launch" "$venv/share/siam_tracker_ros" # `ros2 launch` does not look into a linked folder.
 ln -sf "$root/resource/siam_tracker_ros" "$venv/share/ament_index/resource_index/packages"
 mkdir -p "$venv/lib/siam_tracker_ros"
 cp --remove-destination resource/libexec/* "$venv/lib/siam_tracker_ros"

@@ -219,7 +219,7 @@ def test_diagnostics_tell_rate_latency_device_and_misspelt_parameters(rig):
         return status["latency_ms"] != "unknown"
 
     status = rig.status(fresh)
-    assert float(status["latency_ms"]) > 500 > 0 < float(status["processing_ms"])
+    assert float(status["latency_ms"]) > 500 and float(status["processing_ms"]) > 0
     assert (status["state"], status["device"], status["model"]) == ("tracking", "cpu", "cafsn-lite")
     assert float(status["rate_hz"]) > 0 and status["engine"]
     assert "did you mean 'target_height'" in status["unknown_parameters"]
@@ -235,7 +235,7 @@ def test_diagnostics_tell_rate_latency_device_and_misspelt_parameters(rig):
         ("lose_below", "low", "must be a number"),
         ("max_targets", 2.5, "must be a whole number"),
         ("device", "cuda", "unconfigured"),
-        ("loose_below", 0.1, "loose_below"),
+        ("loose_below", 0.1, "undeclared"),
     ],
 )
 def test_a_bad_parameter_is_refused(shared, name, value, reason):

@@ -1,5 +1,6 @@
 """What cameras, clocks, subscribers and engines do to the tracker node in the field."""
 
+import os
 import signal
 import struct
 
@@ -13,7 +14,9 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
 
-from siam_tracker_ros.geometry import Box, overlap
+from siam_tracker_ros.evaluation.metrics import curves
+from siam_tracker_ros.geometry import Box
+from siam_tracker_ros.ros import large_images
 from siam_tracker_ros.ros.health import DropCounter
 from siam_tracker_ros.ros.messages import to_box, to_compressed, to_image
 from siam_tracker_ros.sources.footage import open_footage
@@ -60,8 +63,7 @@ def test_real_footage_frame_by_frame(shared, data_dir):
     for shot in open_footage(folder / "video.mp4"):
         found = [to_box(d) for d in shared.answer(shot.frame[:, :]).detections if d.id == "car"]
         boxes.append(found[0] if found else Box(0, 0, 0, 0))
-    overlaps = overlap(boxes, truth)[np.isfinite(truth).all(axis=1)]
-    assert (overlaps[:, None] > np.linspace(0, 1, 21)).mean() >= 0.65
+    assert curves(np.array(boxes), truth)[0].mean() >= 0.65
 
 
 def test_a_node_that_falls_behind_takes_the_newest_frame_and_counts_the_rest(rig):
@@ -151,3 +153,23 @@ def test_a_late_compressed_camera_on_a_remapped_topic():
             rig.camera.publish(message)
             rig.logged(reason)
         assert is_on(rig.answer(to_compressed(view(1).image, rig.tick())), view(1).box)
+
+
+def test_large_debug_images_reach_a_best_effort_viewer(rig):
+    pictures, large = [], view(0, 1280, 960).image
+    viewer = rig.probe.node.create_subscription(
+        Image, "tracker/debug_image", pictures.append, qos_profile_sensor_data
+    )
+    rig.answer_until(lambda _: pictures and pictures[-1].width == 1280, large)
+    for _ in range(10):
+        answer = rig.answer(large)
+        rig.probe.until(lambda: pictures[-1].header == answer.header)  # noqa: B023
+    rig.probe.node.destroy_subscription(viewer)
+    assert len(pictures) > 10
+
+
+@pytest.mark.parametrize("name", [*large_images.PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"])
+def test_a_users_own_dds_settings_are_kept(name, monkeypatch):
+    monkeypatch.setattr(os, "environ", {name: "mine"})
+    large_images.prepare()
+    assert os.environ == {name: "mine"}

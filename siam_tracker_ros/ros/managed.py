@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import signal
 import sys
 import threading
@@ -117,15 +116,6 @@ def describe(error: Exception) -> str:
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 
-def _keep_freed_memory() -> None:
-    """Receiving an image allocates its size several times over. By default glibc hands such blocks back
-    to the kernel at once, and faulting them in again costs three times as much as the rest of receiving."""
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        trim_threshold, mmap_threshold = -1, -3  # from malloc.h
-        mallopt(mmap_threshold, 32 << 20)  # the most that it takes; a 4K frame fits
-        mallopt(trim_threshold, 128 << 20)
-
-
 def run(make_node: Callable[[], ManagedNode]) -> None:
     """Run a node until SIGINT or SIGTERM, which exit with 0. A failed start exits with 1."""
 
@@ -141,7 +131,6 @@ def run(make_node: Callable[[], ManagedNode]) -> None:
         node = make_node()
         if not node.start():
             sys.exit(1)
-        _keep_freed_memory()
         on_signals(lambda *_: stopping.set())
         executor = SingleThreadedExecutor()
         executor.add_node(node)

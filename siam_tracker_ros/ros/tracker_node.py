@@ -20,6 +20,7 @@ from ..following.position import PositionOptions
 from ..settings import Settings, setting
 from ..sources.encodings import decode
 from ..tracking.targets import TargetOptions, Targets
+from . import large_images
 from .clicks import Clicks
 from .debug_view import DebugView
 from .health import Health
@@ -181,6 +182,7 @@ class TrackerNode(ManagedNode):
 
 
 def main() -> None:
+    large_images.prepare()
     run(TrackerNode)
 
 

@@ -13,14 +13,17 @@ from node_rig import play, rig
 from ros_support import header
 
 from siam_tracker_ros.catalog import DEFAULT_MODEL
-from siam_tracker_ros.geometry import Box, overlap
+from siam_tracker_ros.evaluation.metrics import curves
+from siam_tracker_ros.geometry import Box
 from siam_tracker_ros.ros.messages import to_box, to_image
 from siam_tracker_ros.sources.footage import open_footage
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sequence", type=Path, help="a folder with video.mp4 and groundtruth_rect.txt")
 parser.add_argument("--model", default=DEFAULT_MODEL)
-parser.add_argument("--large-profile", action="store_true", help="use config/fastdds_large_images.xml")
+parser.add_argument(
+    "--large-profile", action="store_true", help="the camera uses config/fastdds_large_images.xml"
+)
 args = parser.parse_args()
 
 truth = np.loadtxt(args.sequence / "groundtruth_rect.txt", delimiter=",")
@@ -33,10 +36,9 @@ with rig(args.large_profile, parameters={"model": args.model, "threads": 0}) as 
 boxes = np.zeros_like(truth)  # a frame without a detection scores nothing
 for index, (answer, _) in heard.items():
     boxes[index] = to_box(answer.detections[0]) if answer.detections else 0
-overlaps = overlap(boxes, truth)[np.isfinite(truth).all(axis=1)]
 median, p99 = np.percentile([latency for _, latency in heard.values()], [50, 99])
 print("model        frames answered  success AUC  median ms  p99 ms")
 print(
     f"{args.model:12} {len(truth):6} {len(heard) / len(truth):8.1%} "
-    f"{(overlaps[:, None] > np.linspace(0, 1, 21)).mean():12.3f} {median:10.1f} {p99:7.1f}"
+    f"{curves(boxes, truth)[0].mean():12.3f} {median:10.1f} {p99:7.1f}"
 )

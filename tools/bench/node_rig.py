@@ -6,7 +6,6 @@ Run as a program, it is the node to compare with, which only receives each image
 import os
 import re
 import sys
-import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,27 +18,24 @@ from sensor_msgs.msg import Image  # noqa: E402
 from vision_msgs.msg import Detection2DArray  # noqa: E402
 
 BARE_NODE = [__file__]
+PREPARED_BARE_NODE = [__file__, "--prepared"]
+"""The same, with the tracker node's allocator and DDS settings: the harder one to stay close to."""
 
 
 @contextmanager
 def rig(large_profile=False, **options):
-    """A connected `tracker_rig.Rig`. A process can choose its DDS profile only once."""
+    """A connected `tracker_rig.Rig`. `large_profile` is for the camera, which can choose only once."""
     from ros_support import Probe
     from tracker_rig import Rig
 
+    from siam_tracker_ros.ros import large_images
     from siam_tracker_ros.ros.isolation import isolate
 
     isolate()
-    with tempfile.NamedTemporaryFile("w", suffix=".xml") as profile:
-        if large_profile:
-            loopback = "<interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>"
-            text = (ROOT / "config/fastdds_large_images.xml").read_text()
-            profile.write(text.replace("<type>UDPv4</type>", "<type>UDPv4</type>" + loopback))
-            profile.flush()
-            os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = profile.name
-        qos = options.pop("qos", 10)
-        with Probe() as probe:
-            yield Rig(probe, **options).connect(qos=qos).settle()
+    if large_profile:
+        large_images.prepare()
+    with Probe() as probe:
+        yield Rig(probe, **options).connect().settle()
 
 
 def play(rig, messages, rate):
@@ -74,6 +70,10 @@ def megabytes(rig, field="VmRSS"):
 
 
 if __name__ == "__main__":
+    if "--prepared" in sys.argv:
+        from siam_tracker_ros.ros import large_images
+
+        large_images.prepare()
     rclpy.init()
     node = rclpy.create_node("tracker")
     out = node.create_publisher(Detection2DArray, "~/detections", 10)

@@ -51,6 +51,7 @@ with rig(parameters={"model": args.model, "target_height": 1.7}) as bench:
             message = to_image(seen.image, bench.tick())
             setattr(message, *chance.choice(BAD_IMAGES))
             bench.camera.publish(message)
+            bench.probe.spin(0.02)  # or the next frame would take its place
         if index >= 0 and index % 100 == 0:
             memory.append(megabytes(bench))
     status = bench.status()

@@ -8,7 +8,7 @@ import itertools
 import time
 
 import numpy as np
-from node_rig import BARE_NODE, cpu_seconds, megabytes, play, rig
+from node_rig import BARE_NODE, PREPARED_BARE_NODE, cpu_seconds, megabytes, play, rig
 
 # isort: split
 from ros_support import Probe, header
@@ -19,16 +19,17 @@ from siam_tracker_ros.ros.isolation import isolate
 from siam_tracker_ros.ros.messages import to_image
 
 HD, FULL_HD, LITE = (1280, 720), (1920, 1080), "cafsn-lite"
-CASES = [  # name, size, rate, model or None for the bare node, has a target, watched topic
-    ("720p 30 Hz, bare node", HD, 30, None, False, None),
+CASES = [  # name, size, rate, model or a bare node, has a target, watched topic
+    ("720p 30 Hz, bare node", HD, 30, BARE_NODE, False, None),
+    ("720p 30 Hz, bare node, prepared", HD, 30, PREPARED_BARE_NODE, False, None),
     ("720p 30 Hz, idle", HD, 30, LITE, False, None),
     (f"720p 30 Hz, {LITE}", HD, 30, LITE, True, None),
     (f"720p 30 Hz, default ({DEFAULT_MODEL})", HD, 30, DEFAULT_MODEL, True, None),
-    ("1080p 30 Hz, bare node", FULL_HD, 30, None, False, None),
+    ("1080p 30 Hz, bare node", FULL_HD, 30, BARE_NODE, False, None),
     (f"1080p 30 Hz, {LITE}", FULL_HD, 30, LITE, True, None),
     ("1080p 30 Hz, raw debug image", FULL_HD, 30, LITE, True, ("Image", "debug_image")),
     ("1080p 30 Hz, JPEG debug image", FULL_HD, 30, LITE, True, ("CompressedImage", "debug_image/compressed")),
-    ("1080p 60 Hz, bare node", FULL_HD, 60, None, False, None),
+    ("1080p 60 Hz, bare node", FULL_HD, 60, BARE_NODE, False, None),
     (f"1080p 60 Hz, {LITE}", FULL_HD, 60, LITE, True, None),
 ]
 VIEWER = """
@@ -43,7 +44,7 @@ rclpy.spin(node)
 def measure(args, size, rate, model, has_target, watched):
     clip = [to_image(view(index, *size).image, header(0)) for index in range(20)]
     there_and_back = itertools.cycle(clip + clip[-2:0:-1])
-    node = {"parameters": {"model": model, "threads": 0}} if model else {"command": BARE_NODE}
+    node = {"parameters": {"model": model, "threads": 0}} if isinstance(model, str) else {"command": model}
     with rig(args.large_profile, **node) as bench:
         if watched:
             bench.probe.start(["-c", VIEWER.format(*watched)])
@@ -79,7 +80,9 @@ def start_up(model):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=10, help="of timed frames for each case")
-    parser.add_argument("--large-profile", action="store_true", help="use config/fastdds_large_images.xml")
+    parser.add_argument(
+        "--large-profile", action="store_true", help="the camera uses config/fastdds_large_images.xml"
+    )
     parser.add_argument("--only", default="", help="run the rows whose name has this text")
     args = parser.parse_args()
     if args.only in "start to ready":

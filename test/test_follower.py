@@ -128,9 +128,18 @@ def test_a_late_frame_does_not_replace_a_newer_one(moving):
     ],
 )
 def test_a_bad_stamp_stops_it_and_a_good_one_resumes(moving, when, reason):
+    assert moving.show(LEFT, frames=5, **when) == ZERO  # 0.24 s after the last good one
     assert moving.show(LEFT, frames=1, **when) == ZERO
     assert reason in moving.follower.status
     assert moving.show(LEFT).yaw_rate > 0
+
+
+def test_a_slow_camera_with_a_spike_in_latency_does_not_make_it_stutter():
+    rig, rates = Rig(), []
+    for age in (0.2, 0.2, 0.2, 0.28, 0.2, 0.2):
+        rig.show(LEFT, frames=1, age=age)
+        rates.append(rig.wait(0.06).yaw_rate)
+    assert min(rates) > 0
 
 
 @pytest.mark.parametrize("jump", [-500, -0.5, 0.5, 1e9])

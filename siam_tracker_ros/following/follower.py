@@ -40,7 +40,8 @@ class Follower:
         self.halted = False
         self._state = State()
         self._sighting: Sighting | None = None
-        self._stamp = self._arrival = -math.inf
+        self._stamp = -math.inf
+        self._arrival = (-math.inf, -math.inf)  # of the sighting, on both clocks
         self._first: float | None = None  # the first apparent range, in the target's own sizes
         self._size: float | None = None  # the target's size in metres, from the latest measured range
         self._first_size: float | None = None
@@ -60,36 +61,34 @@ class Follower:
         if self.halted:
             return
         try:
-            self._check_age(stamp, now)
             target = self._choose(targets)
-            # A repeated or late frame is no news, unless the clock has jumped back since.
-            if stamp > self._stamp or self._stamp > now + _CLOCK_SLACK:
+            if fault := self._fault(stamp, now):
+                if self._sighting is None:  # else that one serves until it times out
+                    self.stop(fault)
+            elif not stamp <= self._stamp <= now + _CLOCK_SLACK:  # a repeated or late frame is no news
                 self._sighting = self._sight(stamp, target, camera)
-                self._stamp, self._arrival = stamp, wall
+                self._stamp, self._arrival = stamp, (now, wall)
         except InputError as error:
             self.stop(str(error))
 
     def command(self, now: float, wall: float, veto: str = "") -> Command:
         """The command to send now. A `veto` is a reason from outside to send zero."""
-        try:
-            if veto:
-                raise InputError(veto)
-            if self._sighting is not None:
-                if wall - self._arrival > self.options.timeout:
-                    raise InputError(f"no new detection for {self.options.timeout} s")
-                self._check_age(self._stamp, now)
-        except InputError as error:
-            self.stop(str(error))
+        recent = 0 <= now - self._arrival[0] <= self.options.max_age
+        if veto:
+            self.stop(veto)
+        elif self._sighting is not None and not (recent and wall - self._arrival[1] <= self.options.timeout):
+            self.stop("no fresh detection")
         self._state = step(self._state, now, self._sighting, self.options)
         return self._state.command
 
-    def _check_age(self, stamp: float, now: float) -> None:
+    def _fault(self, stamp: float, now: float) -> str:
         if stamp == 0:
-            raise InputError("the images have no stamp, so their age is unknown")
+            return "the images have no stamp, so their age is unknown"
         if stamp > now + _CLOCK_SLACK:
-            raise InputError("the stamps lie in the future: check the clocks and use_sim_time")
+            return "the stamps lie in the future: check the clocks and use_sim_time"
         if not now - stamp <= self.options.max_age:
-            raise InputError(f"the newest stamp is older than max_age ({self.options.max_age} s)")
+            return f"the detections arrive older than max_age ({self.options.max_age} s)"
+        return ""
 
     def _choose(self, targets: Sequence[Target]) -> Target:
         if self.target_id is None:
@@ -134,7 +133,7 @@ class Follower:
         self.status = FOLLOWING
         if options.distance and not self._size:
             self.status = "turning only: distance is set, but the tracker has no depth or target_height"
-            distance = wanted
+            distance, may_approach = wanted, False
         return Sighting(stamp, level @ ray, distance, wanted, may_approach)
 
 

@@ -31,12 +31,14 @@ class FollowerOptions(CameraOptions):
 
     gain: float = setting(0.8, "m/s for each metre of error.", 0, 5)
     yaw_gain: float = setting(2.0, "rad/s for each radian of error.", 0, 10)
-    feed_forward: float = setting(0.8, "The share of the target's estimated speed that is matched.", 0, 1)
+    feed_forward: float = setting(0.8, "The share of the target's estimated speed that is matched.", 0, 0.95)
     smoothing: float = setting(0.5, "Seconds over which the target's motion is estimated.", 0.05, 5)
     vehicle_lag: float = setting(0.3, "Seconds the vehicle takes to reach 63% of a new speed.", 0.01, 3)
 
-    max_age: float = setting(0.25, "Stop when the newest stamp is older, in seconds of ROS time.", 0.02, 2)
-    timeout: float = setting(0.25, "Stop after this many real seconds without a new stamp.", 0.02, 60)
+    max_age: float = setting(
+        0.25, "Seconds of ROS time that a detection may be late, and then serve.", 0.02, 2
+    )
+    timeout: float = setting(0.22, "Stop after this many real seconds without a fresh detection.", 0.02, 60)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -25,6 +25,7 @@ from ..settings import Settings, setting
 from ..simulation import Flight, Scene, SceneOptions, View
 from ..sources.boxes import read_boxes
 from ..sources.footage import Footage, open_footage
+from . import large_images
 from .managed import ManagedNode, run
 from .messages import to_detection, to_image
 
@@ -129,6 +130,7 @@ def to_info(camera: Camera) -> CameraInfo:
 
 def main() -> None:
     cv2.setNumThreads(1)  # the other cores are the tracker's
+    large_images.prepare()
     run(CameraNode)
 
 

@@ -54,6 +54,7 @@ class Demo:
         self.record = Record(self._node)
         file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "parameters.yaml")
         file.write_text(yaml.safe_dump({name: {"ros__parameters": own} for name, own in parameters.items()}))
+        self._saving = False
         self._processes = {}
         for name in parameters:
             command = [
@@ -79,13 +80,12 @@ class Demo:
             raise InputError("the tracker did not take the box; its log above says why")
 
     def play(self, video: VideoWriter, seconds: float) -> None:
-        debug = self._node.create_subscription(
-            CompressedImage,
-            "tracker/debug_image/compressed",
-            lambda image: video.write(decode(image)[:, :]),
-            30,
-        )
-        self._until(lambda: self._node.count_publishers(debug.topic_name))
+        def save(image: CompressedImage) -> None:
+            video.write(decode(image)[:, :])
+            self._saving = True
+
+        self._node.create_subscription(CompressedImage, "tracker/debug_image/compressed", save, 30)
+        self._until(lambda: self._saving)
         if "follower" in self._processes:
             self._call(SetBool, "follower/enable", data=True)
         self.record.clear()
@@ -99,6 +99,10 @@ class Demo:
             while self._processes["camera"].poll() != 0:
                 self._spin()
                 bar.update(min(int(time.monotonic() - began), bar.total) - bar.n)
+        heard = None
+        while heard != (heard := len(self.record.truths) + len(self.record.answers)):
+            for _ in range(6):  # a busy machine leaves messages in the queues
+                self._spin()
 
     def _spin(self) -> None:
         for name, process in self._processes.items():

@@ -53,6 +53,13 @@ def test_a_bad_start_ends_with_its_reason(probe, tmp_path, parameters, reason):
     assert reason in node.log and "Traceback" not in node.log and "ready" not in node.log
 
 
+def test_a_malformed_parameter_file_ends_with_its_reason(probe, tmp_path):
+    (tmp_path / "mine.yaml").write_text("tracker:\n  max_targets: 2\n")
+    node = probe.start("tracker_node", arguments=["--params-file", tmp_path / "mine.yaml"])
+    assert node.process.wait(PATIENCE) == 1
+    assert "ros__parameters" in node.log and "Traceback" not in node.log
+
+
 def test_a_manager_takes_it_through_its_states(probe):
     rig = Rig(probe, parameters={"autostart": False, "device": "cuda:63"})
     assert probe.state("tracker") == "unconfigured"

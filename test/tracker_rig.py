@@ -46,12 +46,20 @@ class Rig:
         self.node = probe.start(command, parameters={**SMALL, **(parameters or {})}, **options)
 
     def connect(self, topic="image", qos=10, compressed=False):
-        """Start the camera, or start it again."""
+        """Start the camera, or start it again, and wait until the node subscribes with its reliability."""
         if self.camera:
             self.probe.node.destroy_publisher(self.camera)
         self.camera = self.probe.publisher(CompressedImage if compressed else Image, topic, qos, wait=False)
-        self.probe.until(lambda: self.camera.get_subscription_count() or self.node.process.poll() is not None)
-        assert self.node.process.poll() is None, self.node.log
+
+        def matched():
+            assert self.node.process.poll() is None, self.node.log
+            found = [
+                info.qos_profile.reliability
+                for info in self.probe.node.get_subscriptions_info_by_topic(topic)
+            ]
+            return found == [self.camera.qos_profile.reliability] and self.camera.get_subscription_count()
+
+        self.probe.until(matched)
         return self
 
     def tick(self, seconds=1 / 30):

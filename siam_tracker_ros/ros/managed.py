@@ -126,8 +126,10 @@ def run(make_node: Callable[[], ManagedNode]) -> None:
     node, stopping = None, threading.Event()
     try:
         on_signals(signal.default_int_handler)  # loading can take long, so a signal interrupts it
-        # rclpy's own handlers would end the context before a node could publish its last message.
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        try:  # rclpy's own handlers would end the context before a node could publish its last message
+            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:  # a bad argument or parameter file
+            raise InputError(str(error)) from None
         node = make_node()
         if not node.start():
             sys.exit(1)

@@ -161,12 +161,11 @@ class _CompressedFrame:
         import PIL.Image  # OpenCV cannot tell a size without decoding, and allocates what a header claims
 
         self._data, self._source = bytes(message.data), message.format.partition(";")[0].strip()
+        stream = io.BytesIO(self._data)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                header = PIL.Image.open(
-                    io.BytesIO(self._data), formats=("JPEG", "PNG", "BMP", "TIFF", "WEBP")
-                )
+                header = PIL.Image.open(stream, formats=("JPEG", "PNG", "BMP", "TIFF", "WEBP"))
         except PIL.Image.DecompressionBombError:
             raise InputError(f"the image claims a size past {_LIMIT}") from None
         except (OSError, ValueError):
@@ -175,6 +174,8 @@ class _CompressedFrame:
                 "are not JPEG, PNG, BMP, TIFF or WebP"
             ) from None
         _check_size(*header.size)
+        if header.format == "JPEG" and self._data.rfind(b"\xff\xd9", stream.tell()) < 0:
+            raise InputError("the compressed image is cut short")  # OpenCV 4 would fill in the rest with grey
         self.shape = (header.height, header.width, 3)
 
     def __getitem__(self, region: tuple[slice, slice], /) -> Image:

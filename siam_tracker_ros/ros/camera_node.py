@@ -110,7 +110,8 @@ class CameraNode(ManagedNode):
         self._images.publish(to_image(self._view.image, header))
 
     def _finish(self) -> View:
-        self._images.wait_for_all_acked(Duration(seconds=1))
+        for publisher in (self._images, self._truths):
+            publisher.wait_for_all_acked(Duration(seconds=3))
         sys.exit(0)
 
 

@@ -32,8 +32,7 @@ from ..simulation import SceneOptions
 from ..simulation.scene import TARGET_HEIGHT
 from ..sources.box_text import box_from_text
 from ..sources.boxes import read_boxes
-from ..sources.encodings import decode
-from ..sources.footage import open_footage
+from ..sources.footage import open_footage, read_image
 from ..sources.video import VideoWriter
 from .camera_node import SourceSettings
 from .demo_record import Record
@@ -52,9 +51,11 @@ class Demo:
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self._node)
         self.record = Record(self._node)
-        file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "parameters.yaml")
+        self.pictures: list[Path] = []
+        """The debug images. Making a video of them during the run would slow the nodes."""
+        self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        file = self._folder / "parameters.yaml"
         file.write_text(yaml.safe_dump({name: {"ros__parameters": own} for name, own in parameters.items()}))
-        self._saving = False
         self._processes = {}
         for name in parameters:
             command = [
@@ -79,13 +80,10 @@ class Demo:
         if not record.answers[-1][0].detections:
             raise InputError("the tracker did not take the box; its log above says why")
 
-    def play(self, video: VideoWriter, seconds: float) -> None:
-        def save(image: CompressedImage) -> None:
-            video.write(decode(image)[:, :])
-            self._saving = True
-
-        self._node.create_subscription(CompressedImage, "tracker/debug_image/compressed", save, 30)
-        self._until(lambda: self._saving)
+    def play(self, seconds: float) -> None:
+        topic = "tracker/debug_image/compressed"
+        self._node.create_subscription(CompressedImage, topic, self._keep, 30)
+        self._until(lambda: self.pictures)
         if "follower" in self._processes:
             self._call(SetBool, "follower/enable", data=True)
         self.record.clear()
@@ -103,6 +101,10 @@ class Demo:
         while heard != (heard := len(self.record.truths) + len(self.record.answers)):
             for _ in range(6):  # a busy machine leaves messages in the queues
                 self._spin()
+
+    def _keep(self, image: CompressedImage) -> None:
+        self.pictures.append(self._folder / f"{len(self.pictures)}.jpg")
+        self.pictures[-1].write_bytes(image.data)
 
     def _spin(self) -> None:
         for name, process in self._processes.items():
@@ -151,7 +153,10 @@ def demonstrate(args: argparse.Namespace) -> None:
         stack.callback(rclpy.shutdown)
         demo = Demo(stack, parameters)
         demo.select(box)
-        demo.play(stack.enter_context(VideoWriter(output, fps)), seconds)
+        demo.play(seconds)
+        with VideoWriter(output, fps) as video:
+            for picture in tqdm(demo.pictures, "video", unit="frame", leave=False, disable=None):
+                video.write(read_image(picture))
     for name, value in {"model": args.model, **demo.record.summary(args.follow), "video": output}.items():
         print(f"{name:<16}{value}")
 

@@ -7,6 +7,8 @@ from setuptools import find_namespace_packages, setup
 
 NAME = "siam_tracker_ros"
 MANIFEST = ElementTree.parse("package.xml")
+# `colcon build --symlink-install` runs a link to this file, in another folder.
+REQUIREMENTS = Path(__file__).resolve().with_name("requirements.txt")
 PROGRAMS = sorted(Path("resource/libexec").iterdir())
 SHARED = [
     path
@@ -27,7 +29,7 @@ setup(
     description=MANIFEST.findtext("description"),
     license=MANIFEST.findtext("license"),
     python_requires=">=3.10",
-    install_requires=[line for line in Path("requirements.txt").read_text().splitlines() if line[0] != "#"],
+    install_requires=[line for line in REQUIREMENTS.read_text().splitlines() if line[0] != "#"],
     packages=find_namespace_packages(include=[NAME, f"{NAME}.*"]),
     package_data={"": ["*.html", "*.j2", "*.css", "*.js", "*.msg"]},
     data_files=[

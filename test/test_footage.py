@@ -48,6 +48,15 @@ def test_folder_is_read_in_natural_order(tmp_path):
         np.testing.assert_array_equal(shot.frame, picture(shot.index))
 
 
+def test_thermal_image_keeps_its_contrast(tmp_path):
+    cv2.imwrite(str(tmp_path / "0.png"), picture(0)[..., 0].astype(np.uint16) + 7000)
+    (tmp_path / "1.png").write_text("not an image")
+    thermal, damaged = open_footage(tmp_path)
+    assert np.ptp(thermal.frame) > 200
+    with pytest.raises(InputError, match=r"frame 1: .*1\.png"):
+        _ = damaged.frame
+
+
 def test_what_is_not_footage_is_refused(tmp_path):
     (tmp_path / "boxes.txt").write_text("10,20,30,40\n" * 2000)
     (tmp_path / "empty.mp4").touch()

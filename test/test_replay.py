@@ -6,13 +6,26 @@ import subprocess
 
 import numpy as np
 import pytest
-from bag_support import EPOCH, LATENCY, STEP, on_square, record, record_ros1, write_video
+from bag_support import (
+    EPOCH,
+    LATENCY,
+    STEP,
+    header,
+    image_message,
+    on_square,
+    record,
+    record_ros1,
+    square,
+    write_video,
+)
 from ros_support import PATIENCE, Probe
 
 from siam_tracker_ros.cli.main import main
-from siam_tracker_ros.geometry import overlap
+from siam_tracker_ros.geometry import Box, overlap
 from siam_tracker_ros.ros.messages import seconds, to_box
-from siam_tracker_ros.sources.bag import stamp_ns
+from siam_tracker_ros.sources.bag import ros2_types, stamp_ns
+from siam_tracker_ros.sources.bag_detections import Detection
+from siam_tracker_ros.sources.bag_writer import BagWriter
 from siam_tracker_ros.sources.boxes import read_boxes
 
 Clock = pytest.importorskip("rosgraph_msgs.msg").Clock
@@ -23,7 +36,8 @@ def replay(bag, frames, long_term=False, **parameters):
     """The tracker's answers to the bag, and the times on /clock."""
     with Probe() as probe:
         tracker = {"model": "cafsn-lite", "threads": 1, "use_sim_time": True, "long_term": long_term}
-        probe.start("tracker_node", parameters=tracker, remap={"image": "replay/image"})
+        remap = {name: f"replay/{name}" for name in ("image", "camera_info", "depth")}
+        probe.start("tracker_node", parameters=tracker, remap=remap)
         answers = probe.listen(Detection2DArray, "tracker/detections", qos=1000)
         clock = probe.listen(Clock, "/clock", qos=1000, wait=False)
         player = probe.start("bag_player", parameters={"bag": bag, **parameters})
@@ -76,6 +90,27 @@ def test_given_box_and_a_malformed_frame(tmp_path):
     bag = record(tmp_path / "bag", edit=lambda index, data: data[:100] if index == 3 else data)
     answers, _ = replay(bag, 11, rate=0.0, box="10,30,32,32")
     assert_on_target(answers, [0, 1, 2, *range(4, 12)])
+
+
+def test_calibration_and_depth_reach_the_tracker(tmp_path):
+    types, box = ros2_types().types, Box(*square(0))
+    k, none = np.array([100.0, 0, 80, 0, 100, 60, 0, 0, 1]), np.zeros(0)
+    whole = types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False)
+    metres = np.full((120, 160), 4, np.float32).view(np.uint8).ravel()
+    with BagWriter(tmp_path / "bag") as bag:
+        bag.detection("/tracker/init_box", Detection("car", box), EPOCH)
+        for index in range(6):
+            stamp, time = header(types, index), EPOCH + index * STEP
+            info = stamp, 120, 160, "plumb_bob", none, k, np.eye(3).ravel(), np.zeros(12), 0, 0, whole
+            bag.write("/cam/camera_info", types["sensor_msgs/msg/CameraInfo"](*info), time)
+            bag.write(
+                "/depth", types["sensor_msgs/msg/Image"](stamp, 120, 160, "32FC1", 0, 640, metres), time
+            )
+            bag.write("/cam/image", image_message(types, index), time + LATENCY)
+    answers, _ = replay(tmp_path / "bag", 6, image_topic="/cam/image", depth_topic="/depth")
+    (last,) = answers[-1].detections
+    assert last.id == "car"
+    assert last.results[0].pose.pose.position.z == pytest.approx(4)
 
 
 def test_player_refuses_an_ambiguous_bag(tmp_path):

@@ -56,10 +56,10 @@ def test_malformed_frame_costs_only_itself(tmp_path, capsys, caplog):
 
 def test_outputs_agree_and_repeat(tmp_path):
     command = ["track", str(record(tmp_path / "flight")), BOX, *LITE]
-    command += ["--csv=out/boxes.csv", "--video=out/seen.mp4", "--bag=out/bag"]
+    command += ["--csv=flight.csv", "--video=out/seen.mp4", "--bag=out/bag"]
     assert main(command) == 0
-    first = (tmp_path / "out/boxes.csv").read_text()
-    rows, bag = read_boxes(tmp_path / "out/boxes.csv"), Bag(tmp_path / "out/bag")
+    first = (tmp_path / "flight.csv").read_text()
+    rows, bag = read_boxes(tmp_path / "flight.csv"), Bag(tmp_path / "out/bag")
     np.testing.assert_allclose(rows.stamps, open_footage("flight").stamps(), rtol=0, atol=1e-6)
     for topic in ("/tracker/detection", "/tracker/detections"):
         recorded = read_detections(bag, topic)
@@ -67,7 +67,7 @@ def test_outputs_agree_and_repeat(tmp_path):
         assert [each.stamp for each in recorded] == list(open_footage("flight").stamps())
     assert open_footage("out/bag").count == len(open_footage("out/seen.mp4").stamps()) == 12
     assert main([*command, "--overwrite"]) == 0
-    assert (tmp_path / "out/boxes.csv").read_text() == first
+    assert (tmp_path / "flight.csv").read_text() == first
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_refusal_names_its_cause_and_changes_nothing(tmp_path, capsys, arguments
 
 
 @pytest.mark.parametrize("options", [[], ["--storage=sqlite3", "--compression=png"]])
-def test_convert_keeps_pixels_truth_and_first_box(tmp_path, options):
+def test_convert_keeps_pixels_truth_and_first_box(tmp_path, capsys, options):
     assert main(["convert", "clip", "bag", *options]) == 0
     bag = open_footage("bag")
     for ours, original in zip(bag, open_footage("clip/video.mp4"), strict=True):
@@ -114,6 +114,7 @@ def test_convert_keeps_pixels_truth_and_first_box(tmp_path, options):
         [square(index)] for index in range(2, 12)
     ]
     assert bag.recorded_start() == (2, square(2))
+    assert track(capsys, "bag", "--truth=/ground_truth") == list(range(2, 12))
 
 
 def test_set_option():

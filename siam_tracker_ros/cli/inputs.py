@@ -41,7 +41,7 @@ def open_input(args: argparse.Namespace) -> tuple[Footage, Sequence | None]:
         if isinstance(args.truth, str) and not is_bag(args.input):
             raise InputError(f"{args.truth} does not exist")
         found = open_benchmark(args.input, truth=args.truth).sequences
-    elif args.input.is_dir():
+    elif args.input.is_dir() and not is_bag(args.input):
         with suppress(InputError):
             found = open_benchmark(args.input).sequences
     if not found:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -17,6 +19,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..frames import Frame, Image
 from ..geometry import Box
+from .encodings import decode
 
 DEFAULT_FPS = 30.0
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
@@ -97,10 +100,17 @@ class Images(Footage):
 
 
 def read_image(path: Path) -> Image:
-    image = cv2.imread(str(path))
-    if image is None:
-        raise InputError(f"{path} cannot be read as an image")
-    return np.asarray(image, np.uint8)
+    """A 16-bit file, as from a thermal camera, is scaled as the node scales such an image."""
+    image = None
+    with suppress(cv2.error):
+        image = cv2.imread(str(path), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    if image is None or image.dtype not in (np.uint8, np.uint16):
+        raise InputError(f"{path} cannot be read as an 8- or 16-bit image")
+    message = SimpleNamespace(
+        encoding=f"bgr{8 * image.itemsize}", is_bigendian=False, data=image.data.cast("B")
+    )
+    message.height, message.width, message.step = *image.shape[:2], image.strides[0]
+    return decode(message)[:, :]
 
 
 def open_footage(

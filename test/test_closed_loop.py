@@ -85,7 +85,7 @@ def test_killing_the_tracker_in_flight_gives_zero_within_300_ms():
 
         probe.until(flying)
         tracker.node.process.kill()
-        deadline = time.time() + 0.3 - 0.02  # the next command is due within 0.02 s
+        deadline = time.time() + 0.3 - 0.04  # the next command is due within 0.04 s
 
         def late():
             return [command.twist for command in commands if seconds(command.header.stamp) > deadline]

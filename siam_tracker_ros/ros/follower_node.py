@@ -22,8 +22,8 @@ from .messages import seconds, to_box
 from .subscriptions import MatchedSubscription
 from .vehicles import VehicleSettings
 
-PERIOD = 0.02
-"""Real seconds between commands. A stop comes at most this long after `max_age` or `timeout`."""
+PERIOD = 0.04
+"""The most real seconds between commands. A stop comes at most this long after `max_age` or `timeout`."""
 _FAREWELL = 0.2  # seconds of zeros after a disable: autopilots listen best effort, and may miss one
 
 

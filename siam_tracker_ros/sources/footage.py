@@ -109,7 +109,7 @@ def read_image(path: Path) -> Image:
     message = SimpleNamespace(
         encoding=f"bgr{8 * image.itemsize}", is_bigendian=False, data=image.data.cast("B")
     )
-    message.height, message.width, message.step = *image.shape[:2], image.strides[0]
+    message.height, message.width, message.step = image.shape[0], image.shape[1], image.strides[0]
     return decode(message)[:, :]
 
 

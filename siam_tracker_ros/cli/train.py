@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--from", dest="start", metavar="MODEL", help="a shipped model or a weights file to start from"
     )
+    parser.add_argument("--truth", default="", metavar="FILE|TOPIC", help="the boxes of a video or of bags")
     parser.add_argument("--minutes", type=float, help="finish the schedule within this time")
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N (default: %(default)s)")
     parser.add_argument("--threads", type=positive_int, metavar="N", help="CPU threads for the network")
@@ -66,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
     if recipe.data and len(args.data) > 1:
         raise InputError("this recipe lists its sources, so --data takes the one folder that holds them")
     root = args.data[0] if recipe.data else Path()
-    recipe = replace(recipe, data=recipe.data or tuple(Source(str(path)) for path in args.data))
+    recipe = replace(recipe, data=recipe.data or tuple(Source(str(path), args.truth) for path in args.data))
     if (args.out / "weights.safetensors").exists() and not (args.out / "checkpoint.safetensors").exists():
         raise InputError(f"{args.out} holds weights but no checkpoint to resume; choose a new --out")
     if args.threads:

@@ -19,7 +19,7 @@ STEEP = 60.0
 """Degrees above or below the horizon past which a box no longer shows its target's height."""
 
 _CENTER_ERROR = 0.15  # standard deviation of a box's centre, as a share of its side
-_HEIGHT_ERROR = 0.2  # the same for its height
+_HEIGHT_ERROR = 0.3  # the same for its height
 _DEPTH_ERROR = 0.03  # a depth camera's own error, as a share of the depth
 
 

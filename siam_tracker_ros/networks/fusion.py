@@ -60,9 +60,7 @@ class PixelFusion(nn.Module):
     def __init__(self, config: NetworkConfig, backbone: Backbone) -> None:
         super().__init__()
         self.levels = nn.ModuleList(
-            nn.ConvTranspose2d(channels, config.width, stride // config.stride, stride // config.stride)
-            if stride > config.stride
-            else nn.Conv2d(channels, config.width, 1)
+            _projection(channels, config.width, stride // config.stride)
             for channels, stride in zip(backbone.channels, backbone.strides, strict=True)
         )
         self.shape = nn.Linear(4, config.width)
@@ -91,6 +89,19 @@ class PixelFusion(nn.Module):
         side = int(features.shape[-1])
         x: Tensor = self.reduce(torch.cat([features, cosines.unflatten(2, (side, side))], 1))
         return x
+
+
+def _projection(inputs: int, outputs: int, zoom: int) -> nn.Module:
+    """A 1 x 1 convolution that makes `zoom` x `zoom` cells of each.
+
+    They start out equal, or the cosines between them would be noise.
+    """
+    if zoom <= 1:
+        return nn.Conv2d(inputs, outputs, 1)
+    layer = nn.ConvTranspose2d(inputs, outputs, zoom, zoom)
+    with torch.no_grad():
+        layer.weight.copy_(layer.weight[..., :1, :1].clone())
+    return layer
 
 
 def _unit(maps: Tensor) -> Tensor:

@@ -35,7 +35,7 @@ def pretrained_state(network: Network) -> dict[str, Tensor]:
     """The pretrained backbone's tensors, under their names in `network`."""
     path = fetch_backbone(network.config.backbone)
     try:
-        state = network.backbone.adapt(load_file(path))
+        state = network.backbone.adapt({name: value.float() for name, value in load_file(path).items()})
         return {f"backbone.{name}": state[name] for name in network.backbone.state_dict()}
     except (SafetensorError, KeyError) as error:
         raise InputError(f"{path} is damaged or is not {network.config.backbone}: {error!r}") from error

@@ -48,9 +48,9 @@ class Batches(Dataset[Batch]):
         size = GROUP if reuse > 1 else 1
         groups_done, skip = divmod(step, size * reuse)
         indices = itertools.count(groups_done * size)
-        loader = DataLoader(
-            self, None, sampler=indices, num_workers=workers, pin_memory=device.type == "cuda"
-        )
+        ahead = size // workers + 2 if workers else None  # workers make the next group during the repeats
+        pin = device.type == "cuda"
+        loader = DataLoader(self, None, sampler=indices, num_workers=workers, pin_memory=pin, prefetch_factor=ahead)
         fresh = (batch.to(device) for batch in loader)
 
         def repeated() -> Iterator[Batch]:

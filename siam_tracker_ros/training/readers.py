@@ -32,7 +32,7 @@ def read_libraries(
     for source in sources:
         clips = [
             clip
-            for clip in read_clips(root / source.path, source.split or None, scratch)
+            for clip in read_clips(source, root, scratch)
             if len(clip.usable())
         ]
         if not clips:
@@ -49,7 +49,8 @@ def read_libraries(
     return Library(training), Library(validation)
 
 
-def read_clips(path: Path, split: str | None, scratch: Path) -> list[Clip]:
+def read_clips(source: Source, root: Path, scratch: Path) -> list[Clip]:
+    path = root / source.path
     try:
         if path.suffix.lower() == ".json":
             return list(_coco(path))
@@ -59,7 +60,8 @@ def read_clips(path: Path, split: str | None, scratch: Path) -> list[Clip]:
             return list(_imagenet(path))
     except (json.JSONDecodeError, ET.ParseError, KeyError, TypeError) as error:
         raise InputError(f"the annotations in {path} are damaged: {error!r}") from error
-    benchmark = open_benchmark(path, split)
+    truth = root / source.truth if "." in source.truth else source.truth  # no topic has a dot
+    benchmark = open_benchmark(path, source.split or None, truth or None)
     return [_track(item, scratch) for item in tqdm(benchmark.sequences, path.name, delay=2, leave=False)]
 
 

@@ -31,6 +31,7 @@ class Schedule(Settings):
     rate: float = setting(1e-3, "Peak learning rate", 0.0, 1.0)
     backbone_rate: float = setting(1e-4, "The same for the backbone; 0 keeps it frozen", 0.0, 1.0)
     unfreeze_at: float = setting(0.0, "When the backbone starts to learn", 0.0, 1.0)
+    frozen: str = setting("", "Backbone parameters that never learn: the starts of their names, with spaces between")
     warm_up: float = setting(0.03, "When the rate reaches its peak", 0.0, 0.9)
     start: float = setting(0.01, "The first rate, as a share of the peak", 0.0, 1.0)
     end: float = setting(0.01, "The last rate, as a share of the peak", 0.0, 1.0)
@@ -65,6 +66,7 @@ class Schedule(Settings):
 @dataclass(frozen=True)
 class Source(Settings):
     path: str = setting("", "A data set, a video or a bag; relative to --data")
+    truth: str = setting("", "A box file or a bag's topic, for footage without a box file beside it")
     split: str = setting("", "The split of a benchmark that has several, such as train")
     weight: float = setting(1.0, "How often it is drawn from, against the other sources", 0.0, 1e6)
     category: str = setting("", "The class of all its objects, for choosing look-alikes")

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Iterator
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from tqdm import trange
 
 from ..errors import InputError
@@ -17,10 +17,11 @@ from .batches import Batch, as_input
 FITTED = ("backbone.stem.", "backbone.stages.0.")
 
 
-def fit_stem(network: Network, batches: Iterator[Batch], steps: int, precision: torch.autocast) -> None:
+def fit_stem(network: Network, batches: Iterator[Batch], steps: int, precision: torch.autocast) -> Tensor:
     """Trains the stem and first stage until the second stage sees what it saw behind the old stem.
 
     A pool loses what the old stem's signed filters kept, so the first stage has to adapt with it.
+    Returns each step's share of unexplained variance.
     """
     backbone = network.backbone
     if not isinstance(backbone, ConvNext):
@@ -35,7 +36,8 @@ def fit_stem(network: Network, batches: Iterator[Batch], steps: int, precision: 
     ]
     optimiser = torch.optim.AdamW(parameters, weight_decay=0)
     rates = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, steps + 1, pct_start=0.1)
-    for _ in (bar := trange(steps, desc="stem", mininterval=2)):
+    errors = []
+    for step in (bar := trange(steps, desc="stem", mininterval=2)):
         images = network.normalise(as_input(next(batches), 1.0).templates[:, 0])
         with precision:
             got, wanted = student(images).float(), teacher(images).float()
@@ -46,5 +48,7 @@ def fit_stem(network: Network, batches: Iterator[Batch], steps: int, precision: 
         loss.backward()
         optimiser.step()
         rates.step()
-        if bar.n % 50 == 0:
+        errors.append(loss.detach())
+        if step % 50 == 0:
             bar.set_postfix(unexplained=loss.item(), refresh=False)
+    return torch.stack(errors)

@@ -43,6 +43,7 @@ class Trainer:
         if self.device.type == "cuda":
             self.device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", self.device.index or 0)))
             torch.cuda.set_device(self.device)
+            torch.backends.cudnn.benchmark = True
         if recipe.schedule.batch % self.processes:
             raise InputError(
                 f"a batch of {recipe.schedule.batch} does not divide among {self.processes} processes"
@@ -56,6 +57,8 @@ class Trainer:
         self.recipe, self.out = replace(recipe, network=self.network.config), out
         self.stem_steps = 0 if start else recipe.schedule.stem_steps
         self.optimiser = _optimiser(self.network, recipe, fused=self.device.type == "cuda")
+        frozen, parameters = tuple(recipe.schedule.frozen.split()), self.network.backbone.named_parameters()
+        self._backbone = [(value, not name.startswith(frozen)) for name, value in parameters]
         self.checkpoint = out / "checkpoint.safetensors"
         self.at = Position()
         if self.checkpoint.exists():
@@ -112,9 +115,9 @@ class Trainer:
             group["lr"] = group["peak"] * schedule.rate_share(self.at.progress)
         if network.backbone.training or not network.training:
             network.train().backbone.eval()  # batch statistics would differ between template and search crops
-        network.backbone.requires_grad_(
-            schedule.backbone_rate > 0 and self.at.progress >= schedule.unfreeze_at
-        )
+        thawed = schedule.backbone_rate > 0 and self.at.progress >= schedule.unfreeze_at
+        for value, may_learn in self._backbone:
+            value.requires_grad_(thawed and may_learn)
         *inputs, boxes = as_input(batch, self.recipe.sampling.distortion)
         with self.precision:
             found = network(*inputs)

@@ -44,7 +44,9 @@ def test_the_core_ends_at_six_tenths_of_a_half_side():
 
 def test_cafsn_loss_follows_equations_7_8_and_10():
     sides = torch.tensor([30.0, 20, 20, 30]).expand(1, 3, 4)  # half of the true box
-    terms = cafsn_loss(Prediction(torch.tensor([[2.0, 1, -1]]), sides, torch.ones(1, 3)), LABELS, NetworkConfig())
+    terms = cafsn_loss(
+        Prediction(torch.tensor([[2.0, 1, -1]]), sides, torch.ones(1, 3)), LABELS, NetworkConfig()
+    )
     assert terms["class"] == pytest.approx((softplus(-2) + (softplus(1) + softplus(-1)) / 2) / 2)
     assert terms["box"] == pytest.approx(log(2))
     assert terms["centre"] == pytest.approx(3 * (0.8 * softplus(-1) + 0.2 * softplus(1)))
@@ -71,7 +73,9 @@ def test_ranking_wants_the_peak_on_the_target_and_none_without_it():
 @pytest.mark.parametrize("name", LOSSES)
 def test_a_sample_without_the_target_only_lowers_scores(name):
     logit, sides = torch.zeros(1, 3, requires_grad=True), torch.ones(1, 3, 4, requires_grad=True)
-    sum(LOSSES[name](Prediction(logit, sides, torch.zeros(1, 3)), ABSENT, NetworkConfig()).values()).backward()
+    sum(
+        LOSSES[name](Prediction(logit, sides, torch.zeros(1, 3)), ABSENT, NetworkConfig()).values()
+    ).backward()
     assert (logit.grad > 0).all()
     assert not sides.grad.any()
 

@@ -27,7 +27,11 @@ def config_of(recipe, **changes):
 
 def inputs(config):
     template, search = config.template_size, config.search_size
-    return torch.rand(1, 1, 3, template, template) * 255, torch.full((1, 1, 2), 0.5), torch.rand(1, 3, search, search) * 255
+    return (
+        torch.rand(1, 1, 3, template, template) * 255,
+        torch.full((1, 1, 2), 0.5),
+        torch.rand(1, 3, search, search) * 255,
+    )
 
 
 def test_cafsn_has_the_papers_maps():
@@ -87,7 +91,11 @@ def test_an_encoder_follows_equations_1_and_2():
         ("cafsn-paper", {"backbone_depth": 3, "backbone": "resnet50.a1_in1k"}, 26),
         ("ctt-paper", {}, 16),
         ("ctt-paper", {"stride": 8, "encoders": 1, "decoders": 0}, 32),
-        ("ctt-paper", {"spatial_attention": False, "channel_attention": False, "skip_connections": False}, 16),
+        (
+            "ctt-paper",
+            {"spatial_attention": False, "channel_attention": False, "skip_connections": False},
+            16,
+        ),
     ],
 )
 def test_each_network_and_ablation_gives_a_grid_that_depends_on_the_template(recipe, changes, side):
@@ -101,7 +109,9 @@ def test_each_network_and_ablation_gives_a_grid_that_depends_on_the_template(rec
     assert not network(templates * 0, extents, search).sides.equal(found.sides)
 
 
-@pytest.mark.parametrize("changes", [{"backbone": "vgg"}, {"architecture": "rnn"}, {"fusion": "sum"}, {"stride": 4}])
+@pytest.mark.parametrize(
+    "changes", [{"backbone": "vgg"}, {"architecture": "rnn"}, {"fusion": "sum"}, {"stride": 4}]
+)
 def test_an_impossible_network_is_refused(changes):
     with pytest.raises(InputError, match=str(*changes.values())):
         build_network(NetworkConfig(backbone_depth=2, **changes))

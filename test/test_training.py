@@ -27,7 +27,13 @@ from siam_tracker_ros.training.trainer import Trainer
 from siam_tracker_ros.training.validation import Peaks
 
 CPU = torch.device("cpu")
-QUICK = ["--device=cpu", "--threads=1", "--workers=0", "--set=schedule.batch=2", "--set=schedule.validation_samples=2"]
+QUICK = [
+    "--device=cpu",
+    "--threads=1",
+    "--workers=0",
+    "--set=schedule.batch=2",
+    "--set=schedule.validation_samples=2",
+]
 
 
 def recipe(name, *changes):
@@ -65,12 +71,16 @@ def test_the_papers_schedules():
     cafsn, ctt = recipe("cafsn-paper").schedule, recipe("ctt-paper").schedule
     rates = [cafsn.rate * cafsn.rate_share(epoch / 20) for epoch in (0, 5, 12.5, 20)]
     assert rates == pytest.approx([0.001, 0.005, 0.005 / 10**0.5, 0.0005])
-    assert [ctt.rate * ctt.rate_share(epoch / 600) for epoch in (0, 299, 300)] == pytest.approx([2e-5, 2e-5, 2e-6])
+    assert [ctt.rate * ctt.rate_share(epoch / 600) for epoch in (0, 299, 300)] == pytest.approx(
+        [2e-5, 2e-5, 2e-6]
+    )
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_shipped_model_is_its_recipes_network(model):
-    assert replace(read_header(weights_path(model))[0], score_gain=1.0, score_bias=0.0) == recipe(model).network
+    assert (
+        replace(read_header(weights_path(model))[0], score_gain=1.0, score_bias=0.0) == recipe(model).network
+    )
 
 
 @pytest.mark.parametrize(
@@ -147,7 +157,9 @@ def test_a_frozen_backbone_is_left_out_of_the_weights_and_comes_back(squares, tm
     assert main(finetune(squares, tmp_path, "--set=schedule.steps=1")) == 0
     assert any(name.startswith("backbone.") for name in load_file(tmp_path / "weights.safetensors"))
     frozen = recipe("cafsn-lite", "schedule.backbone_rate=0", "schedule.steps=1", "schedule.batch=2")
-    trainer = Trainer(replace(frozen, schedule=replace(frozen.schedule, validation_samples=2)), tmp_path / "b", "cpu")
+    trainer = Trainer(
+        replace(frozen, schedule=replace(frozen.schedule, validation_samples=2)), tmp_path / "b", "cpu"
+    )
     trainer.run(library_of(squares), library_of(squares))
     path = tmp_path / "b/weights.safetensors"
     assert not any(name.startswith("backbone.") for name in load_file(path))
@@ -167,7 +179,9 @@ def test_a_killed_run_resumes_to_the_same_weights(squares, tmp_path):
     subprocess.run(command, check=True)
     whole, cut = (load_file(tmp_path / name / "checkpoint.safetensors") for name in ("whole", "cut"))
     assert all(whole[name].equal(cut[name]) for name in whole)
-    assert read_header(tmp_path / "cut/weights.safetensors") == read_header(tmp_path / "whole/weights.safetensors")
+    assert read_header(tmp_path / "cut/weights.safetensors") == read_header(
+        tmp_path / "whole/weights.safetensors"
+    )
     assert list((tmp_path / "cut/logs").glob("events.out.tfevents.*"))
 
 
@@ -181,9 +195,14 @@ def test_two_processes_train_under_torchrun(squares, tmp_path, monkeypatch):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     rendezvous = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", *rendezvous]
-    arguments = finetune(squares, tmp_path / "two", "--set=schedule.steps=3", "--set=schedule.unfreeze_at=0.5")
+    arguments = finetune(
+        squares, tmp_path / "two", "--set=schedule.steps=3", "--set=schedule.unfreeze_at=0.5"
+    )
     subprocess.run([*launcher, "-m", "siam_tracker_ros.cli.main", *arguments], check=True, timeout=300)
-    before, after = load_network(weights_path("cafsn-lite")), load_network(tmp_path / "two/weights.safetensors")
+    before, after = (
+        load_network(weights_path("cafsn-lite")),
+        load_network(tmp_path / "two/weights.safetensors"),
+    )
     assert not before.backbone.conv_stem.weight.equal(after.backbone.conv_stem.weight)
 
 
@@ -196,7 +215,18 @@ def test_a_users_video_and_bag_fine_tune_a_shipped_model(tmp_path):
         for view in views:
             video.write(view.image)
     np.savetxt(tmp_path / "flight.txt", [view.box for view in views], delimiter=",")
-    assert main(["convert", str(tmp_path / "flight.mp4"), str(tmp_path / "bag"), "--truth", str(tmp_path / "flight.txt")]) == 0
+    assert (
+        main(
+            [
+                "convert",
+                str(tmp_path / "flight.mp4"),
+                str(tmp_path / "bag"),
+                "--truth",
+                str(tmp_path / "flight.txt"),
+            ]
+        )
+        == 0
+    )
     for data, *truth in ["flight.mp4"], ["bag", "--truth=/ground_truth"]:
         out = tmp_path / f"from-{data}"
         assert main(finetune(tmp_path / data, out, "--set=schedule.steps=1", *truth)) == 0

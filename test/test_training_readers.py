@@ -22,26 +22,57 @@ def write(root, files):
 
 def annotation(*objects):
     corners = "<xmin>{}</xmin><ymin>20</ymin><xmax>{}</xmax><ymax>60</ymax>"
-    rows = (f"<object>{tag}<name>n01</name><bndbox>{corners.format(x, x + 30)}</bndbox></object>" for tag, x in objects)
+    rows = (
+        f"<object>{tag}<name>n01</name><bndbox>{corners.format(x, x + 30)}</bndbox></object>"
+        for tag, x in objects
+    )
     return f"<annotation>{''.join(rows)}</annotation>"
 
 
 LAYOUTS = {
-    "GOT-10k": ("", "train", {
-        "train/list.txt": "a\n", "train/a/groundtruth.txt": ROWS, "train/a/00000001.jpg": "", "train/a/00000002.jpg": "",
-    }),
-    "LaSOT": ("", "train", {
-        "training_set.txt": "cat-1\n", "cat/cat-1/groundtruth.txt": ROWS, "cat/cat-1/full_occlusion.txt": "0,0",
-        "cat/cat-1/out_of_view.txt": "0,0", "cat/cat-1/img/00000001.jpg": "", "cat/cat-1/img/00000002.jpg": "",
-    }),
-    "TrackingNet": ("", "train", {
-        "TRAIN_0/anno/v_0.txt": ROWS, "TRAIN_0/frames/v_0/0.jpg": "", "TRAIN_0/frames/v_0/1.jpg": "",
-    }),
-    "VID": ("Annotations/VID/train", "", {
-        **{f"Annotations/VID/train/a/b/00000{i}.xml": annotation(("<trackid>0</trackid>", 10 + 2 * i)) for i in (0, 1)},
-        **{f"Data/VID/train/a/b/00000{i}.JPEG": "" for i in (0, 1)},
-    }),
-}  # fmt: skip
+    "GOT-10k": (
+        "",
+        "train",
+        {
+            "train/list.txt": "a\n",
+            "train/a/groundtruth.txt": ROWS,
+            "train/a/00000001.jpg": "",
+            "train/a/00000002.jpg": "",
+        },
+    ),
+    "LaSOT": (
+        "",
+        "train",
+        {
+            "training_set.txt": "cat-1\n",
+            "cat/cat-1/groundtruth.txt": ROWS,
+            "cat/cat-1/full_occlusion.txt": "0,0",
+            "cat/cat-1/out_of_view.txt": "0,0",
+            "cat/cat-1/img/00000001.jpg": "",
+            "cat/cat-1/img/00000002.jpg": "",
+        },
+    ),
+    "TrackingNet": (
+        "",
+        "train",
+        {
+            "TRAIN_0/anno/v_0.txt": ROWS,
+            "TRAIN_0/frames/v_0/0.jpg": "",
+            "TRAIN_0/frames/v_0/1.jpg": "",
+        },
+    ),
+    "VID": (
+        "Annotations/VID/train",
+        "",
+        {
+            **{
+                f"Annotations/VID/train/a/b/00000{i}.xml": annotation(("<trackid>0</trackid>", 10 + 2 * i))
+                for i in (0, 1)
+            },
+            **{f"Data/VID/train/a/b/00000{i}.JPEG": "" for i in (0, 1)},
+        },
+    ),
+}
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
@@ -55,7 +86,10 @@ def test_a_video_set_gives_tracks(name, tmp_path):
 
 
 def test_det_gives_a_still_for_each_object(tmp_path):
-    write(tmp_path, {"Annotations/DET/train/a/x.xml": annotation(("", 10), ("", 40)), "Data/DET/train/a/x.JPEG": ""})
+    write(
+        tmp_path,
+        {"Annotations/DET/train/a/x.xml": annotation(("", 10), ("", 40)), "Data/DET/train/a/x.JPEG": ""},
+    )
     clips = read_clips(Source("Annotations/DET/train"), tmp_path, tmp_path)
     assert [clip.boxes.tolist() for clip in clips] == [[[10, 20, 30, 40]], [[40, 20, 30, 40]]]
     assert clips[1].frames[0].is_file()
@@ -78,7 +112,9 @@ def test_damaged_annotations_are_named(tmp_path):
 
 
 def test_no_picture_is_both_trained_and_validated_on(data_dir, tmp_path):
-    libraries = read_libraries([Source("stills/coco"), Source("tracks/jhmdb")], data_dir / "train", 0.2, tmp_path)
+    libraries = read_libraries(
+        [Source("stills/coco"), Source("tracks/jhmdb")], data_dir / "train", 0.2, tmp_path
+    )
     training, validation = ({clip.frames[0] for clip in library.clips} for library in libraries)
     assert len(training) > len(validation) > 50
     assert not training & validation

@@ -1,12 +1,10 @@
 # The data of the shipped weights; models/README.md credits each source.
 - {path: stills/coco, weight: 7}
-- {path: stills/coco_more, weight: 6}
-- {path: stills/coco_boxes, weight: 14}
+- {path: stills/coco_more, weight: 13}
+- {path: stills/coco_boxes, weight: 10}
 - {path: stills/penn_fudan, weight: 4, category: person}
 - {path: stills/duts, weight: 3}
 - {path: stills/wider_face, weight: 4}
-- {path: stills/camvid, weight: 1.5}
-- {path: stills/davis2017_first, weight: 0.6}
 - {path: stills/voc2012, weight: 5}
 - {path: stills/voc2010_coseg, weight: 7}
 - {path: stills/ecssd, weight: 6}
@@ -22,6 +20,5 @@
 - {path: stills/cats_drone, weight: 1.5, category: car}
 - {path: stills/aerial_cars, weight: 1.2, category: car}
 - {path: tracks/davis2016, weight: 4}
-- {path: tracks/davis2016_train_pred, weight: 4}
 - {path: tracks/jhmdb, weight: 8, category: person}
 - {path: tracks/mot15, weight: 2, category: person}

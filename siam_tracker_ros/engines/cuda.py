@@ -27,7 +27,7 @@ def fold_normalisation(network: nn.Module) -> None:
 
 
 class Replay:
-    """Records a function of fixed buffers as a CUDA graph. On the CPU, where tests run it, it only calls it."""
+    """Records a function of fixed buffers as a CUDA graph. On the CPU, as in tests, it only calls it."""
 
     def __init__(self, function: Callable[[], None], device: torch.device) -> None:
         self._function, self._device = function, device

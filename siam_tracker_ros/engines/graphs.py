@@ -72,10 +72,10 @@ def _export(module: nn.Module, example: tuple[Tensor, ...], inputs: list[str], o
         torch.onnx.export(
             module,
             example,
-            buffer,
+            buffer,  # type: ignore[arg-type]
             input_names=inputs,
             output_names=outputs,
             opset_version=17,
-            dynamo=False,  # type: ignore[arg-type]
+            dynamo=False,
         )
     return buffer.getvalue()

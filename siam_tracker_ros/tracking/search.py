@@ -15,7 +15,7 @@ MOST_TILES = 32
 
 
 def sweep(around: View, width: int, height: int) -> Iterator[View]:
-    """Endless views of the size of `around`. Every other pass is shifted, so that no place stays on a seam."""
+    """Endless views of the size of `around`. Every other pass is shifted, so no place stays on a seam."""
     side = around.side
 
     def centres(length: int, shifted: bool) -> list[float]:

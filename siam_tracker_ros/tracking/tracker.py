@@ -79,7 +79,8 @@ class Tracker:
 
 
 def _check(frame: Frame) -> None:
-    shape, dtype = getattr(frame, "shape", ()), getattr(frame, "dtype", np.uint8)
+    shape: tuple[int, ...] = getattr(frame, "shape", ())
+    dtype = getattr(frame, "dtype", np.uint8)
     if len(shape) != 3 or shape[2] != 3 or dtype != np.uint8:
         found = f"shape {shape} and type {np.dtype(dtype)}" if shape else type(frame).__name__
         raise InputError(f"a frame must be an H x W x 3 array of uint8 in BGR order, not {found}")

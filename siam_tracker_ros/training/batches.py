@@ -50,7 +50,9 @@ class Batches(Dataset[Batch]):
         indices = itertools.count(groups_done * size)
         ahead = size // workers + 2 if workers else None  # workers make the next group during the repeats
         pin = device.type == "cuda"
-        loader = DataLoader(self, None, sampler=indices, num_workers=workers, pin_memory=pin, prefetch_factor=ahead)
+        loader = DataLoader(
+            self, None, sampler=indices, num_workers=workers, pin_memory=pin, prefetch_factor=ahead
+        )
         fresh = (batch.to(device) for batch in loader)
 
         def repeated() -> Iterator[Batch]:

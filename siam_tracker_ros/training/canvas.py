@@ -137,7 +137,8 @@ def draw_cutout(
     w, h = int(box.w * 1.4) + 4, int(box.h * 1.4) + 4
     left, top = round(spot.cx - w / 2), round(spot.cy - h / 2)
     matrix[:, 2] -= left, top
-    grid = cv2.resize((pose.bend * (box.w, box.h)).astype(np.float32), (w, h), interpolation=cv2.INTER_CUBIC)
+    bend = (pose.bend * (box.w, box.h)).astype(np.float32)
+    grid: Array = cv2.resize(bend, (w, h), interpolation=cv2.INTER_CUBIC)
     grid[..., 0] += np.arange(w, dtype=np.float32)
     grid[..., 1] += np.arange(h, dtype=np.float32)[:, None]
     patch = cv2.remap(

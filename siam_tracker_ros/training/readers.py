@@ -30,11 +30,7 @@ def read_libraries(
     """The data to train on, and the data to validate on. Frames of videos and bags are saved in `scratch`."""
     training, validation = [], []
     for source in sources:
-        clips = [
-            clip
-            for clip in read_clips(source, root, scratch)
-            if len(clip.usable())
-        ]
+        clips = [clip for clip in read_clips(source, root, scratch) if len(clip.usable())]
         if not clips:
             raise InputError(
                 f"{root / source.path} holds no labelled object that is large enough to train on"

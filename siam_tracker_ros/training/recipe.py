@@ -31,7 +31,9 @@ class Schedule(Settings):
     rate: float = setting(1e-3, "Peak learning rate", 0.0, 1.0)
     backbone_rate: float = setting(1e-4, "The same for the backbone; 0 keeps it frozen", 0.0, 1.0)
     unfreeze_at: float = setting(0.0, "When the backbone starts to learn", 0.0, 1.0)
-    frozen: str = setting("", "Backbone parameters that never learn: the starts of their names, with spaces between")
+    frozen: str = setting(
+        "", "Backbone parameters that never learn: the starts of their names, with spaces between"
+    )
     warm_up: float = setting(0.03, "When the rate reaches its peak", 0.0, 0.9)
     start: float = setting(0.01, "The first rate, as a share of the peak", 0.0, 1.0)
     end: float = setting(0.01, "The last rate, as a share of the peak", 0.0, 1.0)

@@ -51,7 +51,9 @@ def main():
     torch.set_num_threads(args.threads)
     scene = Scene(SceneOptions(width=1280, height=720, hide_for=0.0))
     views = [scene.view(index / 30) for index in range(args.frames)]
-    print("| Model | Engine | ms | Eager f32, ms | Ratio | Least overlap with CPU torch |\n" + "|---" * 6 + "|")
+    print(
+        "| Model | Engine | ms | Eager f32, ms | Ratio | Least overlap with CPU torch |\n" + "|---" * 6 + "|"
+    )
     least = 1.0
     for model in args.models:
         path = weights_path(model) if model in MODELS else Path(model)
@@ -63,7 +65,10 @@ def main():
         agreement = overlap(boxes(fast, views[:12]), boxes(plain, views[:12])).min()
         ours, theirs = milliseconds([fast, eager], views)
         least = min(least, agreement)
-        print(f"| {model} | {fast.engine.name} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} | {agreement:.3f} |")
+        print(
+            f"| {model} | {fast.engine.name} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} "
+            f"| {agreement:.3f} |"
+        )
     if fast.engine.device != "cpu":
         print(torch.cuda.get_device_name(fast.engine.device))
     if least < 0.9:

@@ -36,7 +36,9 @@ class Stage(nn.Module):
         if index:
             stride = 1 if self.gap else 2
             self.downsample.append(ChannelNorm(WIDTHS[index - 1]))
-            self.downsample.append(nn.Conv2d(*WIDTHS[index - 1 : index + 1], 2, stride, 0, max(self.gap, 1)))
+            self.downsample.append(
+                nn.Conv2d(WIDTHS[index - 1], WIDTHS[index], 2, stride, 0, max(self.gap, 1))
+            )
         self.blocks = nn.Sequential(*(Block(WIDTHS[index], DILATIONS[index]) for _ in range(DEPTHS[index])))
 
     def forward(self, x: Tensor) -> Tensor:

@@ -25,7 +25,7 @@ def softplus(x):
 
 
 def test_cells_are_eight_pixels_apart_around_the_centre():
-    centres = cell_centres(625, NetworkConfig())
+    centres = cell_centres(625, 8, 255)
     assert centres[[0, 1, 25, 312]].tolist() == [[31.5, 31.5], [39.5, 31.5], [31.5, 39.5], [127.5, 127.5]]
 
 

@@ -62,4 +62,5 @@ class Network(nn.Module):
         """`templates` (B, T, 3, H, W) and `extents` (B, T, 2) hold the first and, if T is 2, a recent one."""
         parts = self.embed(templates.flatten(0, 1), extents.flatten(0, 1))
         parts = [part.unflatten(0, templates.shape[:2]) for part in parts]
-        return self.locate(search, [part[:, 0] for part in parts], [part[:, -1] for part in parts])
+        views = [[part[:, view] for part in parts] for view in range(templates.shape[1])]
+        return self.locate(search, views[0], views[-1])

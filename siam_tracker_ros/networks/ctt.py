@@ -82,14 +82,15 @@ def _perceptron(*widths: int) -> nn.Sequential:
 
 
 def position_encoding(cells: int, width: int) -> Tensor:
-    """(cells * cells, width) sines and cosines of the row and column, counted from the map's centre."""
+    """(cells, cells, width) sines and cosines of the row and column, counted from the map's centre."""
     angles = (torch.arange(cells) - (cells - 1) / 2)[:, None] * 64 ** -torch.linspace(0, 1, width // 4)
     waves = torch.cat([angles.sin(), angles.cos()], 1)
-    return torch.cat([waves.repeat_interleave(cells, 0), waves.repeat(cells, 1)], 1)
+    return torch.cat([waves.repeat_interleave(cells, 0), waves.repeat(cells, 1)], 1).view(cells, cells, width)
 
 
 class Ctt(Network):
-    position: Tensor
+    search_position: Tensor
+    template_position: Tensor
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__(config)
@@ -103,9 +104,9 @@ class Ctt(Network):
         kinds = [False] * config.encoders + [True] * config.decoders
         self.layers = nn.ModuleList(CrossedLayer(config, decoder) for decoder in kinds)
         self.classes, self.sides = _perceptron(width, width, width, 2), _perceptron(width, width, width, 4)
-        sizes = config.search_size, config.template_size, config.template_size
-        encodings = [position_encoding(-(-size // config.stride), width) for size in sizes]
-        self.register_buffer("position", torch.cat(encodings), False)
+        sizes = config.search_size, config.template_size
+        for name, size in zip(("search_position", "template_position"), sizes, strict=True):
+            self.register_buffer(name, position_encoding(-(-size // config.stride), width), False)
 
     def _tokens(self, features: Tensor) -> Tensor:
         tokens: Tensor = self.project(features.flatten(2).transpose(1, 2))
@@ -116,11 +117,16 @@ class Ctt(Network):
         return [self._tokens(self.attention(maps[-1])), *context]
 
     def locate(self, image: Tensor, first: Template, recent: Template) -> Prediction:
-        search = self._tokens(self.backbone.search(self.normalise(image), [first[1:], recent[1:]])[-1])
-        searched = int(search.shape[1])
-        x = total = torch.cat([search, first[0], recent[0]], 1)
+        features = self.backbone.search(self.normalise(image), [first[1:], recent[1:]])[-1]
+        side = int(features.shape[-1])
+        searched, margin = side**2, (len(self.search_position) - side) // 2  # training may use smaller crops
+        middle = self.search_position[margin : margin + side, margin : margin + side]
+        templates = [first[0]] if recent is first else [first[0], recent[0]]  # a copy would change nothing
+        grids = [middle] + [self.template_position] * len(templates)
+        position = torch.cat([grid.flatten(0, 1) for grid in grids])
+        x = total = torch.cat([self._tokens(features), *templates], 1)
         for layer in self.layers:
-            x = layer(x, self.position, searched)
+            x = layer(x, position, searched)
             if self.config.skip_connections:
                 total = total + x  # Eq. 5; normalised on the way out, or its growth saturates attention
                 x = F.layer_norm(total, [self.config.width])

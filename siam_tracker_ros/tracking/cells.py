@@ -11,16 +11,15 @@ from numpy.typing import NDArray
 from ..engines.base import Engine, Template
 from ..frames import Frame
 from ..geometry import Box
-from ..networks.config import NetworkConfig
 from .crops import View, context_side, crop
 
 Floats = NDArray[np.float32]
 
 
-def cell_centres(cells: int, config: NetworkConfig) -> Floats:
-    """(cells, 2): x and y in the search crop, row by row."""
+def cell_centres(cells: int, stride: int, size: int) -> Floats:
+    """(cells, 2): x and y in a search crop of side `size`, row by row."""
     side = math.isqrt(cells)
-    line = (np.arange(side) - (side - 1) / 2) * config.stride + config.search_size / 2
+    line = (np.arange(side) - (side - 1) / 2) * stride + size / 2
     return np.stack(np.meshgrid(line, line), -1).reshape(-1, 2).astype(np.float32)
 
 
@@ -42,7 +41,7 @@ class Matcher:
         blank = np.zeros((config.search_size, config.search_size, 3), np.uint8)
         template = self.embed(blank, Box(0, 0, 32, 32))
         cells = engine.locate(blank, template, template).shape[1]
-        self._x, self._y = np.ascontiguousarray(cell_centres(cells, config).T - config.search_size / 2)
+        self._x, self._y = np.ascontiguousarray(cell_centres(cells, config.stride, 0).T)
         line = np.hanning(math.isqrt(cells)).astype(np.float32)
         self._window = np.outer(line, line).ravel()
 

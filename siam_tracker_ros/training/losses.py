@@ -30,8 +30,8 @@ class Labels:
         """(B, N, 2): from the box's centre; -1 and 1 are its edges."""
 
     @classmethod
-    def on_grid(cls, boxes: Tensor, cells: int, config: NetworkConfig) -> Labels:
-        points = torch.from_numpy(cell_centres(cells, config)).to(boxes.device, non_blocking=True)
+    def on_grid(cls, boxes: Tensor, cells: int, stride: int, size: int) -> Labels:
+        points = torch.from_numpy(cell_centres(cells, stride, size)).to(boxes.device, non_blocking=True)
         return cls(boxes, points)
 
     def within(self, alpha: float) -> Tensor:

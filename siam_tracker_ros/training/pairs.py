@@ -31,8 +31,9 @@ NO_BOX = Box(*[math.nan] * 4)
 @dataclass(frozen=True)
 class Sampling(Settings):
     frame_gap: int = setting(100, "Most frames between a track's template and search crop", 1, 100_000)
+    search_size: int = setting(0, "A smaller search crop at the same scale trains faster; 0 for none", 0, 1024)
     shift: float = setting(0.36, "The target's greatest offset, in shares of the search crop", 0.0, 0.5)
-    scale: float = setting(0.2, "Spread of the logarithm of its size", 0.0, 1.0)
+    scale: float = setting(0.2, "Usual spread of the logarithm of its size", 0.0, 1.0)
     distortion: float = setting(1.0, "Strength of warps, blur and colour changes", 0.0, 2.0)
     pasted: float = setting(0.4, "Share of samples that are cut-outs on new backgrounds", 0.0, 1.0)
     cluttered: float = setting(0.35, "Share of the others that get pasted look-alikes", 0.0, 1.0)
@@ -60,7 +61,7 @@ class SampleMaker:
 
     def __init__(self, library: Library, sampling: Sampling, network: NetworkConfig, rng: Generator) -> None:
         self.library, self.sampling, self.rng = library, sampling, rng
-        self.sizes = network.template_size, network.template_size, network.search_size
+        self.sizes = network.template_size, network.template_size, sampling.search_size or network.search_size
         clips = [library.pick(rng) for _ in range(24)]
         pictures = [read_image(clip.frames[rng.choice(clip.usable())]) for clip in clips]
         self.backgrounds = sorted(pictures, key=lambda picture: -min(picture.size, 300_000))[:16]
@@ -109,9 +110,9 @@ class SampleMaker:
 
         templates = [template(FIRST, 0.02)]
         if sampling.two_templates:
-            templates.append(
-                templates[0] if self._chance(0.3) else template(RECENT, 0.07, self._chance(0.96))
-            )
+            error = 0.17 if self._chance(0.4) else 0.06  # a box that has drifted must not be copied
+            recent = templates[0] if self._chance(0.3) else template(RECENT, error, self._chance(0.96))
+            templates.append(recent)
         search, box = render(SEARCH, self._search_spot(), not self._chance(sampling.absent))
         images, extents = zip(*templates, strict=True)
         return Sample(np.stack(images), np.array(extents, np.float32), search, np.array(box, np.float32))
@@ -124,8 +125,8 @@ class SampleMaker:
 
     def _search_spot(self) -> Spot:
         cx, cy = (0.5 + self.rng.uniform(-1, 1, 2) * self.sampling.shift) * self.sizes[SEARCH]
-        zoom = self.rng.normal(0, self.sampling.scale)
-        zoom -= self._chance(0.12) * 2 * self.sampling.scale  # the search for a lost target zooms out
+        # Keep it symmetric: a network leans towards the usual size, and over many frames any lean adds up.
+        zoom = np.clip(self.rng.normal(0, self.sampling.scale) * (1 + self._chance(0.3)), -0.8, 0.8)
         return Spot(cx, cy, self.sizes[FIRST] * math.exp(zoom))
 
     def _poses(self, clip: Clip, pasted: bool) -> list[Pose]:

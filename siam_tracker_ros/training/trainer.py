@@ -121,7 +121,7 @@ class Trainer:
         *inputs, boxes = as_input(batch, self.recipe.sampling.distortion)
         with self.precision:
             found = network(*inputs)
-        labels = Labels.on_grid(boxes, found.logit.shape[1], network.config)
+        labels = Labels.on_grid(boxes, found.logit.shape[1], network.config.stride, batch.search.shape[1])
         terms = LOSSES[schedule.loss](found, labels, network.config)
         if schedule.ranking:
             terms["ranking"] = schedule.ranking * ranking_loss(found, labels)

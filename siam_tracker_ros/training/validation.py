@@ -48,7 +48,7 @@ def validate(
         *inputs, boxes = as_input(batch, distortion)
         with precision:
             found = network(*inputs)
-        labels = Labels.on_grid(boxes, found.logit.shape[1], network.config)
+        labels = Labels.on_grid(boxes, found.logit.shape[1], network.config.stride, batch.search.shape[1])
         score, best = found.score.max(1, keepdim=True)
         overlap = overlaps(found.sides, labels.sides)[0].gather(1, best) * labels.present
         rows.append(torch.cat([score, overlap, labels.present], 1).cpu())

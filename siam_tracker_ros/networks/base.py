@@ -50,6 +50,10 @@ class Network(nn.Module):
         """Positive distances in crop pixels; an output of zero is a target of the expected size."""
         return raw.clamp(max=3).exp() * (self.config.template_size / 4)
 
+    def readers(self) -> list[nn.Linear | nn.Conv2d]:
+        """The layers that project each cell of the backbone's maps."""
+        raise NotImplementedError
+
     def embed(self, image: Tensor, extent: Tensor) -> Template:
         """`extent` (B, 2) is the centred target's width and height, as shares of the crop's side."""
         raise NotImplementedError

@@ -53,6 +53,9 @@ class Cafsn(Network):
         assert self.classes.bias is not None
         nn.init.constant_(self.classes.bias[:1], 4.0)
 
+    def readers(self) -> list[nn.Linear | nn.Conv2d]:
+        return [layer for layer in self.fusion.levels.modules() if isinstance(layer, nn.Conv2d)]
+
     def embed(self, image: Tensor, extent: Tensor) -> Template:
         maps, context = self.backbone.template(self.normalise(image), extent)
         return self.fusion.embed(maps, extent) + context

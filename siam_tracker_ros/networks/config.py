@@ -34,6 +34,7 @@ class NetworkConfig(Settings):
 
     spatial_attention: bool = setting(True, "CTT: spatial attention on the template")
     channel_attention: bool = setting(True, "CTT: channel attention on the template")
+    box_encoding: bool = setting(False, "CTT: tell each template token where the box's sides are")
     skip_connections: bool = setting(True, "CTT: skip connections around each layer")
     encoders: int = setting(6, "CTT: layers without a feed-forward part", 0, 24)
     decoders: int = setting(5, "CTT: layers with one", 0, 24)

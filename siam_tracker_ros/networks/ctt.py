@@ -52,6 +52,8 @@ class CrossedLayer(nn.Module):
         # Equal queries and keys make attention a similarity search from the first step.
         with torch.no_grad():
             self.query_key.weight.copy_(nn.init.orthogonal_(torch.empty(width, width), 0.8).repeat(2, 1))
+            # What a token reads starts out as a faint copy of the tokens that it attends to.
+            self.output.weight.copy_(nn.init.orthogonal_(self.value.weight).T * 0.2)
 
     def forward(self, x: Tensor, position: Tensor, searched: int) -> Tensor:
         """`x` is (B, N, C), of which `searched` tokens are the search branch's."""
@@ -88,6 +90,18 @@ def position_encoding(cells: int, width: int) -> Tensor:
     return torch.cat([waves.repeat_interleave(cells, 0), waves.repeat(cells, 1)], 1).view(cells, cells, width)
 
 
+def box_code(extent: Tensor, cells: int) -> Tensor:
+    """(B, cells * cells, 5): whether each cell is in the centred box and, if so, how far its sides are.
+
+    A search token that attends to its own likeness in the template reads its box from this.
+    """
+    line = (torch.arange(cells, device=extent.device, dtype=extent.dtype) + 0.5) / cells - 0.5
+    at = torch.stack([line.repeat(cells), line.repeat_interleave(cells)], 1)
+    sides = extent.repeat(1, 2)[:, None] / 2 + torch.cat([at, -at], 1)
+    inside = (sides.amin(2, keepdim=True) * cells + 0.5).clamp(0, 1)
+    return torch.cat([2 * inside - 1, (4 * sides - 1) * inside], 2)
+
+
 class Ctt(Network):
     search_position: Tensor
     template_position: Tensor
@@ -101,6 +115,7 @@ class Ctt(Network):
         width, channels = config.width, self.backbone.channels[-1]
         self.attention = TemplateAttention(config, channels)
         self.project = nn.Sequential(nn.Linear(channels, width), nn.LayerNorm(width))
+        self.box_encoding = nn.Linear(5, width, bias=False) if config.box_encoding else None
         kinds = [False] * config.encoders + [True] * config.decoders
         self.layers = nn.ModuleList(CrossedLayer(config, decoder) for decoder in kinds)
         self.classes, self.sides = _perceptron(width, width, width, 2), _perceptron(width, width, width, 4)
@@ -108,13 +123,19 @@ class Ctt(Network):
         for name, size in zip(("search_position", "template_position"), sizes, strict=True):
             self.register_buffer(name, position_encoding(-(-size // config.stride), width), False)
 
+    def readers(self) -> list[nn.Linear | nn.Conv2d]:
+        return [layer for layer in self.project if isinstance(layer, nn.Linear)]
+
     def _tokens(self, features: Tensor) -> Tensor:
         tokens: Tensor = self.project(features.flatten(2).transpose(1, 2))
         return tokens
 
     def embed(self, image: Tensor, extent: Tensor) -> Template:
         maps, context = self.backbone.template(self.normalise(image), extent)
-        return [self._tokens(self.attention(maps[-1])), *context]
+        tokens = self._tokens(self.attention(maps[-1]))
+        if self.box_encoding is not None:
+            tokens = tokens + self.box_encoding(box_code(extent, int(maps[-1].shape[-1])))
+        return [tokens, *context]
 
     def locate(self, image: Tensor, first: Template, recent: Template) -> Prediction:
         features = self.backbone.search(self.normalise(image), [first[1:], recent[1:]])[-1]

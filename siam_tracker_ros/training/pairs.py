@@ -31,7 +31,9 @@ NO_BOX = Box(*[math.nan] * 4)
 @dataclass(frozen=True)
 class Sampling(Settings):
     frame_gap: int = setting(100, "Most frames between a track's template and search crop", 1, 100_000)
-    search_size: int = setting(0, "A smaller search crop at the same scale trains faster; 0 for none", 0, 1024)
+    search_size: int = setting(
+        0, "A smaller search crop at the same scale trains faster; 0 for none", 0, 1024
+    )
     shift: float = setting(0.36, "The target's greatest offset, in shares of the search crop", 0.0, 0.5)
     scale: float = setting(0.2, "Usual spread of the logarithm of its size", 0.0, 1.0)
     distortion: float = setting(1.0, "Strength of warps, blur and colour changes", 0.0, 2.0)

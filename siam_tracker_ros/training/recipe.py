@@ -24,7 +24,7 @@ class Schedule(Settings):
 
     loss: str = setting("focal", "cafsn, ctt or focal")
     ranking: float = setting(0.5, "Weight of the ranking loss, which neither paper has", 0.0, 10.0)
-    optimiser: str = setting("adamw", "adamw or sgd")
+    optimiser: str = setting("adamw", "adamw, muon or sgd")
     steps: int = setting(10_000, "Optimiser steps", 1, 10**9)
     batch: int = setting(64, "Samples in a step, over all processes", 1, 65_536)
     reuse: int = setting(1, "Steps that one batch serves, each in new colours", 1, 16)
@@ -41,13 +41,19 @@ class Schedule(Settings):
     weight_decay: float = setting(0.05, "On matrices and kernels", 0.0, 1.0)
     clip: float = setting(5.0, "Largest norm of a gradient", 0.01, 1e6)
     stem_steps: int = setting(0, "Steps that first fit ConvNeXt's new stem to the old one", 0, 10**6)
+    whitening_steps: int = setting(0, "Batches that first whiten the backbone's features", 0, 100)
+    coarse_until: float = setting(0.0, "Until when ConvNeXt's dilated stages skip cells", 0.0, 1.0)
     held_back: float = setting(0.02, "Share of the data that is kept for validation", 0.0, 0.5)
     validation_samples: int = setting(1024, "Samples in one validation", 1, 10**6)
     seed: int = setting(0, "Seed of all random numbers", 0, 2**31)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        choices = {"loss": "cafsn ctt focal", "optimiser": "adamw sgd", "decay": "cosine exponential step"}
+        choices = {
+            "loss": "cafsn ctt focal",
+            "optimiser": "adamw muon sgd",
+            "decay": "cosine exponential step",
+        }
         for name, known in choices.items():
             if getattr(self, name) not in known.split():
                 raise InputError(

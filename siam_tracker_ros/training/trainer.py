@@ -24,9 +24,11 @@ from .batches import Batch, Batches, as_input
 from .checkpoints import Position, load_checkpoint, save_checkpoint
 from .library import Library
 from .losses import LOSSES, Labels, Terms, ranking_loss
+from .optimisers import build_optimiser
 from .recipe import Recipe
 from .stem import fit_stem
 from .validation import validate
+from .whitening import whiten
 
 VALIDATION_STREAM = 2**20
 
@@ -55,8 +57,8 @@ class Trainer:
             self.network.load_state_dict(pretrained_state(self.network), strict=False)
         self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.recipe, self.out = replace(recipe, network=self.network.config), out
-        self.stem_steps = 0 if start else recipe.schedule.stem_steps
-        self.optimiser = _optimiser(self.network, recipe, fused=self.device.type == "cuda")
+        self._pretrained_only = not start
+        self.optimiser = build_optimiser(self.network, recipe.schedule, fused=self.device.type == "cuda")
         frozen, parameters = tuple(recipe.schedule.frozen.split()), self.network.backbone.named_parameters()
         self._backbone = [(value, not name.startswith(frozen)) for name, value in parameters]
         self.checkpoint = out / "checkpoint.safetensors"
@@ -83,8 +85,8 @@ class Trainer:
         validation = [checks[index].to(self.device) for index in range(count)]
         log = SummaryWriter(self.out / "logs", purge_step=self.at.step + 1) if leads else None
         began, saved = time.monotonic() - self.at.seconds, time.monotonic()
-        if self.stem_steps and not self.at.step:
-            fit_stem(self.network, source.from_step(0, workers, self.device), self.stem_steps, self.precision)
+        if self._pretrained_only and not self.at.step:
+            self._prepare(source.from_step(0, workers, self.device))
         batches = source.from_step(self.at.step, workers, self.device)
         bar = tqdm(total=schedule.steps, initial=self.at.step, desc="train", mininterval=2, disable=not leads)
         with self._together(), bar:
@@ -107,6 +109,13 @@ class Trainer:
             log.add_scalar("validation/overlap", self._save(validation), self.at.step)
             log.close()
 
+    def _prepare(self, batches: Iterator[Batch]) -> None:
+        schedule = self.recipe.schedule
+        if schedule.stem_steps:
+            fit_stem(self.network, batches, schedule.stem_steps, self.precision)
+        if schedule.whitening_steps:
+            whiten(self.network, itertools.islice(batches, schedule.whitening_steps))
+
     def step(self, batch: Batch) -> Terms:
         """One optimiser step; returns the terms of its loss."""
         schedule, network = self.recipe.schedule, self.network
@@ -115,6 +124,7 @@ class Trainer:
             group["lr"] = group["peak"] * schedule.rate_share(self.at.progress)
         if network.backbone.training or not network.training:
             network.train().backbone.eval()  # batch statistics would differ between template and search crops
+        network.backbone.coarse = self.at.progress < schedule.coarse_until
         thawed = schedule.backbone_rate > 0 and self.at.progress >= schedule.unfreeze_at
         for value, may_learn in self._backbone:
             value.requires_grad_(thawed and may_learn)
@@ -189,18 +199,3 @@ def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu._is_avx512_bf16_supported())
-
-
-def _optimiser(network: Network, recipe: Recipe, fused: bool) -> torch.optim.Optimizer:
-    schedule, groups = recipe.schedule, []
-    for in_backbone, decays in itertools.product((True, False), repeat=2):
-        members = [
-            value
-            for name, value in network.named_parameters()
-            if name.startswith("backbone.") == in_backbone and (value.ndim > 1) == decays
-        ]
-        peak = schedule.backbone_rate if in_backbone else schedule.rate
-        groups.append({"params": members, "peak": peak, "weight_decay": schedule.weight_decay * decays})
-    if schedule.optimiser == "sgd":
-        return torch.optim.SGD(groups, momentum=0.9)
-    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=fused)

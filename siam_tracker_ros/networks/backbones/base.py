@@ -12,6 +12,8 @@ class Backbone(nn.Module):
     strides: list[int]
     input_weight: str
     """The parameter that reads the image. It is pretrained on RGB, and we feed BGR."""
+    coarse = False
+    """In training: it may compute a part of the cells, and interpolate the others."""
 
     def template(self, image: Tensor, extent: Tensor) -> tuple[list[Tensor], list[Tensor]]:
         """The template's maps, and any context that `search` wants from it."""

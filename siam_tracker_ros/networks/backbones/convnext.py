@@ -21,8 +21,10 @@ class Block(nn.Module):
         self.mlp = Mlp(width)
         self.gamma = nn.Parameter(torch.full((width,), 1e-6))
 
-    def forward(self, x: Tensor) -> Tensor:
-        change = self.mlp(self.norm(self.conv_dw(x).permute(0, 2, 3, 1)))
+    def forward(self, x: Tensor, coarse: bool) -> Tensor:
+        wide = self.conv_dw
+        mixed = F.conv2d(x, wide.weight, wide.bias, padding=3, groups=wide.groups) if coarse else wide(x)
+        change = self.mlp(self.norm(mixed.permute(0, 2, 3, 1)))
         return (x.permute(0, 2, 3, 1) + change * self.gamma).permute(0, 3, 1, 2)
 
 
@@ -39,13 +41,27 @@ class Stage(nn.Module):
             self.downsample.append(
                 nn.Conv2d(WIDTHS[index - 1], WIDTHS[index], 2, stride, 0, max(self.gap, 1))
             )
-        self.blocks = nn.Sequential(*(Block(WIDTHS[index], DILATIONS[index]) for _ in range(DEPTHS[index])))
+        self.blocks = nn.ModuleList(Block(WIDTHS[index], DILATIONS[index]) for _ in range(DEPTHS[index]))
 
-    def forward(self, x: Tensor) -> Tensor:
-        if self.gap:
-            x = F.pad(x, (self.gap // 2, self.gap - self.gap // 2) * 2, "replicate")
-        x = self.blocks(self.downsample(x))
+    def forward(self, x: Tensor, coarse: bool = False) -> Tensor:
+        """With `coarse`, a dilated stage gives every other row and column of its input alone."""
+        if self.gap:  # after the map in one stage and before it in the next, so that the shifts cancel
+            x = F.pad(x, ((0, 1) if self.gap == 1 else (1 if coarse else 2, 0)) * 2, "replicate")
+        if self.gap and coarse:
+            norm, layer = self.downsample
+            x = F.conv2d(norm(x), layer.weight, layer.bias, 2)  # type: ignore[arg-type]
+        else:
+            x = self.downsample(x)
+        for block in self.blocks:
+            x = block(x, coarse)
         return x
+
+
+def _filled(x: Tensor, step: int, side: int) -> Tensor:
+    """The map of `side` cells, of which `x` holds every `step`-th."""
+    known = (x.shape[-1] - 1) * step + 1
+    x = F.interpolate(x, known, mode="bilinear", align_corners=True)
+    return F.pad(x, (0, side - known) * 2, "replicate")
 
 
 class ConvNext(Backbone):
@@ -63,8 +79,11 @@ class ConvNext(Backbone):
     def forward(self, image: Tensor) -> list[Tensor]:
         maps = [self.stem(image)]
         for stage in self.stages:
-            maps.append(stage(maps[-1]))
-        return maps[2:]
+            maps.append(stage(maps[-1], self.coarse))
+        side = maps[2].shape[-1]
+        return (
+            [_filled(x, DILATIONS[i], side) for i, x in enumerate(maps[2:], 1)] if self.coarse else maps[2:]
+        )
 
     def adapt(self, pretrained: dict[str, Tensor]) -> dict[str, Tensor]:
         """The old 4 x 4 stem, inside the 7 x 7 one, is only a start for `training.stem`."""

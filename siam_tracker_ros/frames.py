@@ -19,4 +19,4 @@ class Frame(Protocol):
         """Height, width, 3."""
 
     def __getitem__(self, region: tuple[slice, slice], /) -> Image:
-        """The BGR pixels of `[top:bottom, left:right]`."""
+        """The BGR pixels of `[top:bottom, left:right]`; either slice may have a step."""

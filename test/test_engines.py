@@ -32,15 +32,16 @@ def cells_of(engine):
         side = context_side(box.w, box.h)
         pixels = crop(image, View(*box.center, side * size / config.template_size), size)
         crops.append((pixels, (box.w / side, box.h / side)))
-    first, recent = engine.embed(*crops[0]), engine.embed(*crops[1])
-    engine.locate(crops[2][0], recent, recent)  # an engine that keeps templates must notice the change
-    return engine.locate(crops[2][0], first, recent)
+    first, second = engine.embed(*crops[0]), engine.embed(*crops[1])
+    engine.locate(crops[2][0], second)  # an engine that keeps a template must notice the change
+    return engine.locate(crops[2][0], first)
 
 
 def assert_close(cells, expected, score, pixels):
     on_target = expected[0] > expected[0].max() / 2
     assert np.abs(cells - expected)[0].max() < score
-    assert np.abs(cells - expected)[1:, on_target].max() < pixels
+    assert np.abs(cells - expected)[1:5, on_target].max() < pixels
+    assert np.abs(cells - expected)[5:].mean() < score / 10
 
 
 @pytest.fixture(scope="module", params=MODELS)
@@ -76,9 +77,8 @@ class ExportedEngine:
     def embed(self, pixels, extent):
         return self.graphs[0].run(None, {"crop": pixels[None], "extent": np.float32([extent])})
 
-    def locate(self, pixels, first, recent):
-        inputs = {f"first_{i}": part for i, part in enumerate(first)}
-        inputs |= {f"recent_{i}": part for i, part in enumerate(recent)}
+    def locate(self, pixels, template):
+        inputs = {f"template_{i}": part for i, part in enumerate(template)}
         return self.graphs[1].run(["cells"], {"crop": pixels[None], **inputs})[0]
 
 

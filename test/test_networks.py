@@ -8,7 +8,7 @@ import torch
 from siam_tracker_ros import InputError
 from siam_tracker_ros.catalog import shared_file
 from siam_tracker_ros.networks.config import NetworkConfig
-from siam_tracker_ros.networks.ctt import CrossedLayer
+from siam_tracker_ros.networks.ctt import CrossedLayer, box_code
 from siam_tracker_ros.networks.fusion import correlate
 from siam_tracker_ros.networks.weights import build_network
 from siam_tracker_ros.training.recipe import load_recipe
@@ -28,8 +28,8 @@ def config_of(recipe, **changes):
 def inputs(config):
     template, search = config.template_size, config.search_size
     return (
-        torch.rand(1, 1, 3, template, template) * 255,
-        torch.full((1, 1, 2), 0.5),
+        torch.rand(1, 3, template, template) * 255,
+        torch.full((1, 2), 0.5),
         torch.rand(1, 3, search, search) * 255,
     )
 
@@ -37,12 +37,31 @@ def inputs(config):
 def test_cafsn_has_the_papers_maps():
     network = build_network(NetworkConfig()).eval()
     templates, extents, search = inputs(network.config)
-    template_maps, search_maps = network.backbone(templates[0]), network.backbone(search)
+    template_maps, search_maps = network.backbone(templates), network.backbone(search)
     assert [tuple(x.shape[1:]) for x in template_maps] == [(c, 15, 15) for c in (192, 384, 768)]
     assert [tuple(x.shape[1:]) for x in search_maps] == [(c, 31, 31) for c in (192, 384, 768)]
-    kernels = network.fusion.embed(template_maps, extents[0])
+    kernels = network.fusion.embed(template_maps, extents)
     assert kernels[0].shape == (1, 3 * 256, 7, 7)
-    assert network.fusion(search_maps, kernels, kernels).shape == (1, 256, 25, 25)
+    assert network.fusion(search_maps, kernels)[0].shape == (1, 256, 25, 25)
+
+
+def test_a_coarse_convnext_is_exact_on_the_cells_that_it_computes():
+    backbone = build_network(NetworkConfig()).backbone.eval()
+    for name, value in backbone.named_parameters():
+        if name.endswith("gamma"):
+            value.fill_(0.5)
+    image = torch.randn(1, 3, 87, 87)
+    dense = backbone(image)
+    backbone.coarse = True
+    for whole, filled, step in zip(dense, backbone(image), (1, 2, 4), strict=True):
+        assert whole.shape == filled.shape
+        torch.testing.assert_close(filled[..., ::step, ::step], whole[..., ::step, ::step], atol=1e-3, rtol=0)
+
+
+def test_the_box_code_marks_the_cells_inside_and_their_distances():
+    code = box_code(torch.tensor([[0.5, 0.25]]), 8).view(8, 8, 5)
+    assert (code[..., 0] > 0).nonzero().tolist() == [[y, x] for y in (3, 4) for x in (2, 3, 4, 5)]
+    assert ((code[3, 2, 1:] + 1) * 2).tolist() == [0.5, 0.5, 3.5, 1.5]  # in cells
 
 
 def test_cmax_pools_over_channel_height_and_width():
@@ -52,7 +71,7 @@ def test_cmax_pools_over_channel_height_and_width():
     spike[0, 4, 7, 6] = 1
     expected = torch.zeros(1, 8, 7, 7)
     expected[0, 3:6, 2:5, 1:4] = 1
-    assert fusion.embed([spike], None)[0].equal(expected)
+    assert fusion.embed([spike], None)[0].equal(expected / 7**2)
 
 
 def test_correlation_keeps_channels_and_samples_apart():
@@ -84,8 +103,8 @@ def test_an_encoder_follows_equations_1_and_2():
 @pytest.mark.parametrize(
     ("recipe", "changes", "side"),
     [
-        ("cafsn-lite", {}, 24),
-        ("cafsn-small", {"backbone_depth": 2}, 28),
+        ("cafsn-lite", {}, 20),
+        ("ctt", {"encoders": 1, "decoders": 1}, 16),
         ("cafsn-paper", {"backbone_depth": 2}, 25),
         ("cafsn-paper", {"backbone_depth": 2, "cmax_kernel": 1, "centre_branch": False}, 25),
         ("cafsn-paper", {"backbone_depth": 3, "backbone": "resnet50.a1_in1k"}, 26),
@@ -104,6 +123,7 @@ def test_each_network_and_ablation_gives_a_grid_that_depends_on_the_template(rec
     found = network(templates, extents, search)
     assert found.logit.shape == (1, side**2)
     assert found.sides.shape == (1, side**2, 4)
+    assert found.features.shape == (1, network.config.width, side**2)
     assert (found.sides > 0).all()
     assert (found.quality is None) == (recipe == "ctt-paper" or not network.config.centre_branch)
     assert not network(templates * 0, extents, search).sides.equal(found.sides)

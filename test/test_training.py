@@ -19,12 +19,14 @@ from siam_tracker_ros.cli.main import main
 from siam_tracker_ros.networks.config import read_header
 from siam_tracker_ros.networks.weights import load_network
 from siam_tracker_ros.training.batches import Batch, Batches, as_input
+from siam_tracker_ros.training.optimisers import orthogonalised
 from siam_tracker_ros.training.pairs import SampleMaker, Sampling
 from siam_tracker_ros.training.readers import read_libraries
 from siam_tracker_ros.training.recipe import Source, load_recipe
 from siam_tracker_ros.training.stem import fit_stem
 from siam_tracker_ros.training.trainer import Trainer
 from siam_tracker_ros.training.validation import Peaks
+from siam_tracker_ros.training.whitening import whiten
 
 CPU = torch.device("cpu")
 QUICK = [
@@ -104,7 +106,7 @@ def test_a_samples_box_is_where_its_object_is(squares):
     make.backgrounds = [np.zeros((64, 64, 3), np.uint8)]
     for sample in (make() for _ in range(30)):
         x, y, w, h = sample.box
-        edges = np.clip([x, y, x + w, y + h], 0, 192)
+        edges = np.clip([x, y, x + w, y + h], 0, len(sample.search))
         left, top, wide, high = cv2.boundingRect(np.uint8(sample.search[..., 0] > 127))
         assert [left, top, left + wide, top + high] == pytest.approx(edges, abs=1)
 
@@ -114,7 +116,7 @@ def test_mirroring_moves_the_box_with_the_image():
     search = torch.zeros(16, 64, 64, 3, dtype=torch.uint8)
     search[:, 10:30, 4:20] = 255
     boxes = torch.tensor([4.0, 10, 16, 20]).expand(16, 4)
-    batch = as_input(Batch(search[:, None], torch.ones(16, 1, 2), search, boxes), 1.0)
+    batch = as_input(Batch(search, torch.ones(16, 2), search, boxes), 1.0)
     assert set(batch.boxes[:, 0].tolist()) == {4, 44}
     for image, (x, y, w, h) in zip(batch.search, batch.boxes.int().tolist(), strict=True):
         assert image[:, y : y + h, x : x + w].mean() > image.mean() + 50
@@ -146,11 +148,32 @@ def test_each_recipe_lowers_its_loss_on_real_pairs(name, data_dir, tmp_path):
 
 
 def test_fitting_the_stem_brings_it_closer_to_the_old_one(data_dir, tmp_path):
-    chosen = recipe("cafsn", "network.backbone_depth=2", "schedule.reuse=1")
+    chosen = recipe("cafsn", "network.backbone_depth=2")
     trainer = Trainer(chosen, tmp_path, "cpu")
     batches = Batches(library_of(data_dir / "train/stills/raccoon"), chosen, 2, 0).from_step(0, 0, CPU)
     errors = fit_stem(trainer.network, batches, 20, trainer.precision)
     assert errors[-5:].mean() < errors[:5].mean()
+
+
+def test_whitening_centres_and_evens_what_the_network_reads(data_dir, tmp_path):
+    chosen = recipe("ctt", "network.encoders=1", "network.decoders=0", "network.width=32")
+    network = Trainer(chosen, tmp_path, "cpu").network
+    batch = Batches(library_of(data_dir / "train/stills/raccoon"), chosen, 4, 0)[0]
+    whiten(network, [batch])
+    seen = []
+    network.readers()[0].register_forward_hook(lambda *call: seen.append(call[2].flatten(0, 1)))
+    network(*as_input(batch, 0.0)[:3])
+    rows = torch.cat(seen).detach()
+    assert rows.mean(0).abs().max() < 1e-3 and rows.std() == pytest.approx(1, abs=0.01)
+    assert torch.linalg.cond(rows.T.cov()) < 10
+
+
+@pytest.mark.parametrize("shape", [(16, 64), (64, 16)])
+def test_muons_direction_keeps_the_axes_and_evens_their_lengths(shape):
+    torch.manual_seed(0)
+    left, _, right = torch.linalg.svd(torch.randn(shape), full_matrices=False)
+    lengths = left.T @ orthogonalised(left * torch.logspace(-2, 0, 16) @ right) @ right.T
+    torch.testing.assert_close(lengths, torch.eye(16), atol=0.35, rtol=0)
 
 
 def test_a_frozen_backbone_is_left_out_of_the_weights_and_comes_back(squares, tmp_path):
@@ -167,7 +190,7 @@ def test_a_frozen_backbone_is_left_out_of_the_weights_and_comes_back(squares, tm
 
 
 def test_a_killed_run_resumes_to_the_same_weights(squares, tmp_path):
-    arguments = ["--set=schedule.steps=8", "--save-every=0"]
+    arguments = ["--set=schedule.steps=8", "--set=schedule.optimiser=muon", "--save-every=0"]
     program = [sys.executable, "-m", "siam_tracker_ros.cli.main"]
     subprocess.run([*program, *finetune(squares, tmp_path / "whole", *arguments)], check=True)
     command = [*program, *finetune(squares, tmp_path / "cut", *arguments)]

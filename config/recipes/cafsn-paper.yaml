@@ -5,7 +5,7 @@
 # network.centre_branch=false.
 network: {}
 sampling: {frame_gap: 99, shift: 0.25, scale: 0.1, distortion: 0, pasted: 0, cluttered: 0, occluded: 0,
-           absent: 0, two_templates: false}
+           absent: 0}
 schedule:
   loss: cafsn
   ranking: 0

@@ -9,7 +9,7 @@ network:
   stride: 16
   template_size: 128
   search_size: 256
-sampling: {distortion: 0, pasted: 0, cluttered: 0, occluded: 0, absent: 0, two_templates: false}
+sampling: {distortion: 0, pasted: 0, cluttered: 0, occluded: 0, absent: 0}
 schedule:
   loss: ctt
   ranking: 0

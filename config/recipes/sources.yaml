@@ -1,13 +1,13 @@
 # The data of the shipped weights; models/README.md credits each source.
 - {path: stills/coco, weight: 7}
-- {path: stills/coco_more, weight: 13}
-- {path: stills/coco_boxes, weight: 10}
+- {path: stills/coco_more, weight: 8}
+- {path: stills/coco_boxes, weight: 4}
 - {path: stills/penn_fudan, weight: 4, category: person}
-- {path: stills/duts, weight: 3}
+- {path: stills/duts, weight: 5}
 - {path: stills/wider_face, weight: 4}
 - {path: stills/voc2012, weight: 5}
-- {path: stills/voc2010_coseg, weight: 7}
-- {path: stills/ecssd, weight: 6}
+- {path: stills/voc2010_coseg, weight: 8}
+- {path: stills/ecssd, weight: 8}
 - {path: stills/imagenet_val_a, weight: 3}
 - {path: stills/imagenet_val_b, weight: 2}
 - {path: stills/ccp_people, weight: 5}
@@ -17,8 +17,8 @@
 - {path: stills/nwpu_vhr10, weight: 2}
 - {path: stills/vedai, weight: 1.2, category: car}
 - {path: stills/hit_uav_ir, weight: 1.2}
-- {path: stills/cats_drone, weight: 1.5, category: car}
-- {path: stills/aerial_cars, weight: 1.2, category: car}
-- {path: tracks/davis2016, weight: 4}
-- {path: tracks/jhmdb, weight: 8, category: person}
-- {path: tracks/mot15, weight: 2, category: person}
+- {path: stills/cats_drone, weight: 2, category: car}
+- {path: stills/aerial_cars, weight: 1.5, category: car}
+- {path: tracks/davis2016, weight: 13}
+- {path: tracks/jhmdb, weight: 13, category: person}
+- {path: tracks/mot15, weight: 3, category: person}

@@ -24,5 +24,5 @@ class Engine(Protocol):
     def embed(self, crop: Image, extent: tuple[float, float]) -> Template:
         """`extent` is the centred target's width and height, as shares of the crop's side."""
 
-    def locate(self, crop: Image, first: Template, recent: Template) -> NDArray[np.float32]:
-        """(5, cells): the raw score, and the distances to the left, top, right and bottom."""
+    def locate(self, crop: Image, template: Template) -> NDArray[np.float32]:
+        """(rows, cells): the raw score; the distances to the left, top, right and bottom; then features."""

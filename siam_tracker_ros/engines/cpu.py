@@ -51,7 +51,7 @@ class CpuEngine:
         self._embed, self._locate = embed.create_infer_request(), locate.create_infer_request()
         self._embed_inputs = [tensor.data for tensor in self._embed.input_tensors]
         self._crop, self._cells = self._locate.get_input_tensor(0).data, self._locate.get_output_tensor().data
-        self._bound: list[Template] = [None, None]
+        self._bound: Template = None
 
     def embed(self, crop: Image, extent: tuple[float, float]) -> Template:
         # The graphs of the papers' networks have no input for the extent.
@@ -60,12 +60,11 @@ class CpuEngine:
         self._embed.infer(share_outputs=True)
         return [self._ov.Tensor(tensor.data) for tensor in self._embed.output_tensors]  # copies
 
-    def locate(self, crop: Image, first: Template, recent: Template) -> NDArray[np.float32]:
-        for role, template in enumerate((first, recent)):
-            if template is not self._bound[role]:
-                self._bound[role] = template
-                for index, tensor in enumerate(template, 1 + role * len(template)):
-                    self._locate.set_input_tensor(index, tensor)
+    def locate(self, crop: Image, template: Template) -> NDArray[np.float32]:
+        if template is not self._bound:
+            self._bound = template
+            for index, tensor in enumerate(template, 1):
+                self._locate.set_input_tensor(index, tensor)
         self._crop[0] = crop
         self._locate.infer(share_outputs=True)
         return np.array(self._cells)

@@ -51,7 +51,7 @@ class Replay:
 
 
 class CudaEngine:
-    """The graphs include the copies from and to pinned memory: a crop in, a few kilobytes out."""
+    """The graphs include the copies from and to pinned memory: a crop in, the cells out."""
 
     name = "cuda graph f16"
 
@@ -72,20 +72,20 @@ class CudaEngine:
         template, extent = map(pinned, embed.example())
         search = pinned(blank(network, self.config.search_size))
         self._made = [part.contiguous() for part in embed(sent(template), sent(extent))]
-        self._slots = [[part.clone() for part in self._made] for _ in range(2)]
-        cells = pinned(locate(sent(search), *self._made, *self._made))
+        self._slot = [part.clone() for part in self._made]
+        cells = pinned(locate(sent(search), *self._slot))
 
         def run_embed() -> None:
             _copy(self._made, embed(sent(template), sent(extent)))
 
         def run_locate() -> None:
-            cells.copy_(locate(sent(search), *self._slots[0], *self._slots[1]), non_blocking=True)
+            cells.copy_(locate(sent(search), *self._slot), non_blocking=True)
 
         self._embed, self._locate = Replay(run_embed, target), Replay(run_locate, target)
         self._template, self._extent, self._search, self._cells = (
             b.numpy() for b in (template, extent, search, cells)
         )
-        self._bound: list[Template] = [None, None]
+        self._bound: Template = None
 
     @torch.no_grad()
     def embed(self, crop: Image, extent: tuple[float, float]) -> Template:
@@ -94,11 +94,10 @@ class CudaEngine:
         return [part.clone() for part in self._made]
 
     @torch.no_grad()
-    def locate(self, crop: Image, first: Template, recent: Template) -> NDArray[np.float32]:
-        for role, template in enumerate((first, recent)):
-            if template is not self._bound[role]:
-                self._bound[role] = template
-                _copy(self._slots[role], template)
+    def locate(self, crop: Image, template: Template) -> NDArray[np.float32]:
+        if template is not self._bound:
+            self._bound = template
+            _copy(self._slot, template)
         self._search[0] = crop
         self._locate()
         return np.array(self._cells)

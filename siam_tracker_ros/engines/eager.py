@@ -26,5 +26,5 @@ class EagerEngine:
         )
 
     @torch.inference_mode()
-    def locate(self, crop: Image, first: Template, recent: Template) -> NDArray[np.float32]:
-        return np.asarray(self._locate(torch.tensor(crop[None], device=self.device), *first, *recent).cpu())
+    def locate(self, crop: Image, template: Template) -> NDArray[np.float32]:
+        return np.asarray(self._locate(torch.tensor(crop[None], device=self.device), *template).cpu())

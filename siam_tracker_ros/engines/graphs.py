@@ -9,6 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from ..networks.base import Network
+from ..networks.layers import unit
+
+FEATURES = 64
+"""The most channels of a cell that the tracker's memory gets."""
 
 
 class Embed(nn.Module):
@@ -29,21 +33,22 @@ class Embed(nn.Module):
 
 
 class Locate(nn.Module):
-    """`crop` (1, S, S, 3) and the tensors of the first, then the recent template, to (5, cells).
+    """`crop` (1, S, S, 3) and the template's tensors to (5 + features, cells).
 
-    The rows are the raw score and the distances to the left, top, right and bottom. Distances
-    keep their accuracy in 16 bits, which coordinates would not.
+    The rows are the raw score, the distances to the left, top, right and bottom, and features of
+    length 1. Distances keep their accuracy in 16 bits, which coordinates would not.
     """
 
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
 
-    def forward(self, crop: Tensor, *templates: Tensor) -> Tensor:
-        half = len(templates) // 2
+    def forward(self, crop: Tensor, *template: Tensor) -> Tensor:
         image = crop.to(self.network.mean.dtype).permute(0, 3, 1, 2)
-        found = self.network.locate(image, list(templates[:half]), list(templates[half:]))
-        return torch.cat([found.score[:, None], found.sides.transpose(1, 2)], 1)[0]
+        found = self.network.locate(image, list(template))
+        assert found.features is not None
+        features = unit(found.features[:, :FEATURES].float())
+        return torch.cat([found.score[:, None], found.sides.transpose(1, 2), features], 1)[0]
 
 
 def blank(network: Network, size: int) -> Tensor:
@@ -55,11 +60,11 @@ def to_onnx(network: Network) -> dict[str, bytes]:
     """The graphs `embed` and `locate`."""
     embed, locate = Embed(network).eval(), Locate(network).eval()
     template = embed(*embed.example())
-    names = {role: [f"{role}_{i}" for i in range(len(template))] for role in ("template", "first", "recent")}
-    search = blank(network, network.config.search_size), *template, *(part.clone() for part in template)
+    names = [f"template_{index}" for index in range(len(template))]
+    search = blank(network, network.config.search_size), *template
     return {
-        "embed": _export(embed, embed.example(), ["crop", "extent"], names["template"]),
-        "locate": _export(locate, search, ["crop", *names["first"], *names["recent"]], ["cells"]),
+        "embed": _export(embed, embed.example(), ["crop", "extent"], names),
+        "locate": _export(locate, search, ["crop", *names], ["cells"]),
     }
 
 

@@ -11,7 +11,7 @@ from .backbones import build_backbone
 from .config import NetworkConfig
 
 Template = list[Tensor]
-"""Everything that depends on one template alone. Each tensor's first axis is the batch."""
+"""Everything that depends on the template alone. Each tensor's first axis is the batch."""
 
 
 class Prediction(NamedTuple):
@@ -23,6 +23,8 @@ class Prediction(NamedTuple):
     """(B, N, 4): crop pixels from the cell to the box's left, top, right and bottom."""
     quality: Tensor | None = None
     """(B, N): logit of the centre branch."""
+    features: Tensor | None = None
+    """(B, C, N): what each cell looks like, whatever the template."""
 
     @property
     def score(self) -> Tensor:
@@ -58,13 +60,8 @@ class Network(nn.Module):
         """`extent` (B, 2) is the centred target's width and height, as shares of the crop's side."""
         raise NotImplementedError
 
-    def locate(self, image: Tensor, first: Template, recent: Template) -> Prediction:
-        """Finds the target. The same template twice gives the papers' single-template network."""
+    def locate(self, image: Tensor, template: Template) -> Prediction:
         raise NotImplementedError
 
-    def forward(self, templates: Tensor, extents: Tensor, search: Tensor) -> Prediction:
-        """`templates` (B, T, 3, H, W) and `extents` (B, T, 2) hold the first and, if T is 2, a recent one."""
-        parts = self.embed(templates.flatten(0, 1), extents.flatten(0, 1))
-        parts = [part.unflatten(0, templates.shape[:2]) for part in parts]
-        views = [[part[:, view] for part in parts] for view in range(templates.shape[1])]
-        return self.locate(search, views[0], views[-1])
+    def forward(self, template: Tensor, extent: Tensor, search: Tensor) -> Prediction:
+        return self.locate(search, self.embed(template, extent))

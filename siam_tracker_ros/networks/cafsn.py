@@ -54,17 +54,16 @@ class Cafsn(Network):
         nn.init.constant_(self.classes.bias[:1], 4.0)
 
     def readers(self) -> list[nn.Linear | nn.Conv2d]:
-        return [layer for layer in self.fusion.levels.modules() if isinstance(layer, nn.Conv2d)]
+        layers = self.fusion.levels.modules()
+        return [layer for layer in layers if isinstance(layer, nn.Conv2d) and layer.stride == (1, 1)]
 
     def embed(self, image: Tensor, extent: Tensor) -> Template:
-        maps, context = self.backbone.template(self.normalise(image), extent)
-        return self.fusion.embed(maps, extent) + context
+        return self.fusion.embed(self.backbone(self.normalise(image)), extent)
 
-    def locate(self, image: Tensor, first: Template, recent: Template) -> Prediction:
-        own = self.fusion.parts
-        maps = self.backbone.search(self.normalise(image), [first[own:], recent[own:]])
-        fused = self.fusion(maps, first[:own], recent[:own])
+    def locate(self, image: Tensor, template: Template) -> Prediction:
+        fused, features = self.fusion(self.backbone(self.normalise(image)), template)
         classes = self.classes(self.class_tower(fused)).flatten(2).float()
         sides = self.distances(self.sides(self.box_tower(fused)).flatten(2).float()).transpose(1, 2)
         quality = classes[:, 2] if self.config.centre_branch else None
-        return Prediction(classes[:, 1] - classes[:, 0], sides, quality)  # a two-way softmax, as one logit
+        logit = classes[:, 1] - classes[:, 0]  # a two-way softmax, as one logit
+        return Prediction(logit, sides, quality, features.flatten(2))

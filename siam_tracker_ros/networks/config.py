@@ -20,7 +20,7 @@ class NetworkConfig(Settings):
 
     architecture: str = setting("cafsn", "cafsn or ctt")
     backbone: str = setting("convnext_tiny.fb_in1k", "The timm name of the pretrained backbone")
-    backbone_depth: int = setting(4, "Stages of a CNN, or blocks of a ViT, that are kept", 2, 12)
+    backbone_depth: int = setting(4, "Stages of the backbone that are kept", 2, 4)
     stride: int = setting(8, "Crop pixels from one output cell to the next", 4, 16)
     template_size: int = setting(127, "Side of the template crop", 64, 512)
     search_size: int = setting(255, "Side of the search crop", 128, 1024)

@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from ..errors import InputError
 from .base import Network, Prediction, Template
 from .config import NetworkConfig
-from .layers import merge_heads
 
 
 class TemplateAttention(nn.Module):
@@ -66,7 +65,7 @@ class CrossedLayer(nn.Module):
             )
             for own, other in ((search, template), (template, search))
         ]
-        x = self.norm(x + self.dropout(self.output(torch.cat([merge_heads(part) for part in read], 1))))
+        x = self.norm(x + self.dropout(self.output(torch.cat(read, 2).transpose(1, 2).flatten(2))))
         if self.feed_forward is not None:
             x = self.feed_norm(x + self.dropout(self.feed_forward(x)))
         return x
@@ -131,21 +130,20 @@ class Ctt(Network):
         return tokens
 
     def embed(self, image: Tensor, extent: Tensor) -> Template:
-        maps, context = self.backbone.template(self.normalise(image), extent)
-        tokens = self._tokens(self.attention(maps[-1]))
+        features = self.backbone(self.normalise(image))[-1]
+        tokens = self._tokens(self.attention(features))
         if self.box_encoding is not None:
-            tokens = tokens + self.box_encoding(box_code(extent, int(maps[-1].shape[-1])))
-        return [tokens, *context]
+            tokens = tokens + self.box_encoding(box_code(extent, int(features.shape[-1])))
+        return [tokens]
 
-    def locate(self, image: Tensor, first: Template, recent: Template) -> Prediction:
-        features = self.backbone.search(self.normalise(image), [first[1:], recent[1:]])[-1]
+    def locate(self, image: Tensor, template: Template) -> Prediction:
+        features = self.backbone(self.normalise(image))[-1]
         side = int(features.shape[-1])
         searched, margin = side**2, (len(self.search_position) - side) // 2  # training may use smaller crops
         middle = self.search_position[margin : margin + side, margin : margin + side]
-        templates = [first[0]] if recent is first else [first[0], recent[0]]  # a copy would change nothing
-        grids = [middle] + [self.template_position] * len(templates)
-        position = torch.cat([grid.flatten(0, 1) for grid in grids])
-        x = total = torch.cat([self._tokens(features), *templates], 1)
+        position = torch.cat([middle.flatten(0, 1), self.template_position.flatten(0, 1)])
+        tokens = self._tokens(features)
+        x = total = torch.cat([tokens, *template], 1)
         for layer in self.layers:
             x = layer(x, position, searched)
             if self.config.skip_connections:
@@ -153,4 +151,5 @@ class Ctt(Network):
                 x = F.layer_norm(total, [self.config.width])
         x = x[:, :searched]
         classes = self.classes(x).float()
-        return Prediction(classes[..., 1] - classes[..., 0], self.distances(self.sides(x).float()))
+        sides = self.distances(self.sides(x).float())
+        return Prediction(classes[..., 1] - classes[..., 0], sides, None, tokens.transpose(1, 2))

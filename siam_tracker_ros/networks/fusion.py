@@ -1,4 +1,4 @@
-"""CAFSN's two ways to match the search maps against the templates."""
+"""CAFSN's two ways to match the search maps against the template. Each also returns the cells' features."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from .backbones import Backbone
 from .config import NetworkConfig
-from .layers import ChannelNorm, convolution
+from .layers import ChannelNorm, convolution, unit
 
 
 class CMaxFusion(nn.Module):
@@ -25,21 +25,22 @@ class CMaxFusion(nn.Module):
         )
         joined = len(self.levels) * config.width
         self.reduce = nn.Sequential(nn.BatchNorm2d(joined), convolution(joined, config.width))
-        self.parts = 1
 
-    def _pooled(self, maps: list[Tensor]) -> Tensor:
-        levels = torch.stack([level(x) for level, x in zip(self.levels, maps, strict=True)], 1)
+    def _projected(self, maps: list[Tensor]) -> Tensor:
+        return torch.stack([level(x) for level, x in zip(self.levels, maps, strict=True)], 1)
+
+    def _pooled(self, levels: Tensor) -> Tensor:
         return F.max_pool3d(levels, self.pool, 1, self.pool // 2).flatten(1, 2)  # Eq. 2
 
     def embed(self, maps: list[Tensor], extent: Tensor) -> list[Tensor]:
         start = (maps[0].shape[-1] - self.KERNEL) // 2
         centre = slice(start, start + self.KERNEL)
-        return [self._pooled([x[..., centre, centre] for x in maps])]
+        return [self._pooled(self._projected([x[..., centre, centre] for x in maps])) / self.KERNEL**2]
 
-    def forward(self, maps: list[Tensor], first: list[Tensor], recent: list[Tensor]) -> Tensor:
-        kernels = (first[0] + recent[0]) / (2 * self.KERNEL**2)
-        x: Tensor = self.reduce(correlate(self._pooled(maps), kernels))  # Eq. 3
-        return x
+    def forward(self, maps: list[Tensor], template: list[Tensor]) -> tuple[Tensor, Tensor]:
+        levels, valid = self._projected(maps), slice(self.KERNEL // 2, -(self.KERNEL // 2))
+        fused = self.reduce(correlate(self._pooled(levels), template[0]))  # Eq. 3
+        return fused, levels[..., valid, valid].sum(1)
 
 
 def correlate(maps: Tensor, kernels: Tensor) -> Tensor:
@@ -60,12 +61,11 @@ class PixelFusion(nn.Module):
     def __init__(self, config: NetworkConfig, backbone: Backbone) -> None:
         super().__init__()
         self.levels = nn.ModuleList(
-            _projection(channels, config.width, stride // config.stride)
+            _projection(channels, config.width, stride / config.stride)
             for channels, stride in zip(backbone.channels, backbone.strides, strict=True)
         )
-        self.shape = nn.Linear(4, config.width)
-        self.reduce = convolution(config.width + 2 * self.GRID**2, config.width)
-        self.parts = 2
+        self.shape = nn.Linear(2, config.width)
+        self.reduce = convolution(config.width + self.GRID**2, config.width)
 
     def _features(self, maps: list[Tensor]) -> Tensor:
         first, *rest = (level(x) for level, x in zip(self.levels, maps, strict=True))
@@ -80,29 +80,23 @@ class PixelFusion(nn.Module):
         at = ((extent[..., None] * grid + 0.5) * cells - 0.5).clamp(0, cells - 1)
         bilinear = (1 - (at[..., None] - steps[:cells]).abs()).clamp(min=0)
         points = bilinear[:, 1:] @ features @ bilinear[:, :1].transpose(2, 3)
-        return [4 * _unit(points).flatten(2).transpose(1, 2), (2 * extent).log()]
+        return [4 * unit(points).flatten(2).transpose(1, 2), (2 * extent).log()]
 
-    def forward(self, maps: list[Tensor], first: list[Tensor], recent: list[Tensor]) -> Tensor:
-        features = self._features(maps)
-        cosines = torch.cat([first[0], recent[0]], 1) @ _unit(features).flatten(2)
-        features = features + self.shape(torch.cat([first[1], recent[1]], 1))[..., None, None]
+    def forward(self, maps: list[Tensor], template: list[Tensor]) -> tuple[Tensor, Tensor]:
+        features, (points, extent) = self._features(maps), template
         side = int(features.shape[-1])
-        x: Tensor = self.reduce(torch.cat([features, cosines.unflatten(2, (side, side))], 1))
-        return x
+        cosines = (points @ unit(features).flatten(2)).unflatten(2, (side, side))
+        return self.reduce(torch.cat([features + self.shape(extent)[..., None, None], cosines], 1)), features
 
 
-def _projection(inputs: int, outputs: int, zoom: int) -> nn.Module:
-    """A 1 x 1 convolution that makes `zoom` x `zoom` cells of each.
+def _projection(inputs: int, outputs: int, zoom: float) -> nn.Module:
+    """A convolution that makes `zoom` x `zoom` cells of each.
 
-    They start out equal, or the cosines between them would be noise.
+    Several start out equal, or the cosines between them would be noise.
     """
     if zoom <= 1:
-        return nn.Conv2d(inputs, outputs, 1)
-    layer = nn.ConvTranspose2d(inputs, outputs, zoom, zoom)
+        return nn.Conv2d(inputs, outputs, round(1 / zoom), round(1 / zoom))
+    layer = nn.ConvTranspose2d(inputs, outputs, round(zoom), round(zoom))
     with torch.no_grad():
         layer.weight.copy_(layer.weight[..., :1, :1].clone())
     return layer
-
-
-def _unit(maps: Tensor) -> Tensor:
-    return F.normalize(maps, dim=1, eps=1e-4)

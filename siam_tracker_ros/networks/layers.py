@@ -16,16 +16,6 @@ class ChannelNorm(nn.LayerNorm):
         return super().forward(input.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
 
 
-class Mlp(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.fc1, self.fc2 = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
-
-    def forward(self, x: Tensor) -> Tensor:
-        x = self.fc2(F.gelu(self.fc1(x)))
-        return x
-
-
 def convolution(inputs: int, outputs: int, kernel: int = 1) -> nn.Sequential:
     """Convolution, batch normalisation and ReLU; the map keeps its size."""
     return nn.Sequential(
@@ -35,6 +25,6 @@ def convolution(inputs: int, outputs: int, kernel: int = 1) -> nn.Sequential:
     )
 
 
-def merge_heads(x: Tensor) -> Tensor:
-    """(B, heads, N, D) to (B, N, heads * D)."""
-    return x.transpose(1, 2).flatten(2)
+def unit(maps: Tensor) -> Tensor:
+    """Each cell's channels, on axis 1, scaled to length 1."""
+    return F.normalize(maps, dim=1, eps=1e-4)

@@ -1,32 +1,44 @@
-"""Where to look for a lost target: outward from where it was, then over the whole frame, again and again."""
+"""Where to look for a lost target."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
+from ..frames import Frame
+from ..geometry import Box
+from .cells import Floats
+from .colours import CORE, resemblance
 from .crops import View
 
-OVERLAP = 0.2
-MOST_TILES = 32
-"""Along one side, whatever the sizes of frame and target."""
+MAP_PIXELS = 40_000
+"""The frame is read at no more than this, whatever its size."""
+COVERED = 0.6
+"""The share of a view's side in which a target would have been seen."""
+FLOOR = 0.02
+"""How often a place without the target's colours is visited, against the best one."""
+NEAR = 4.0
+"""How much more often the last place is visited than a far one."""
 
 
-def sweep(around: View, width: int, height: int) -> Iterator[View]:
-    """Endless views of the size of `around`. Every other pass is shifted, so no place stays on a seam."""
-    side = around.side
+class Search:
+    """Prefers places near the last box and with the target's colours, but in time visits every one."""
 
-    def centres(length: int, shifted: bool) -> list[float]:
-        count = min(max(math.ceil((length - side * OVERLAP) / (side * (1 - OVERLAP))), 1), MOST_TILES)
-        return list((np.arange(count) + (0.3 if shifted else 0.5)) * length / (count - 0.4 * shifted))
+    def __init__(self, box: Box, side: float, width: int, height: int) -> None:
+        self._side = side
+        self._step = step = math.ceil(max(box.size / 6, (width * height / MAP_PIXELS) ** 0.5))
+        self._size = max(round(CORE * box.w / step), 1), max(round(CORE * box.h / step), 1)
+        x, y = (np.arange(0, length, step, np.float32) for length in (width, height))
+        cx, cy = box.center
+        self._nearness = 1 + NEAR / (1 + np.hypot(x - cx, y[:, None] - cy) / side) ** 2
+        self._due = np.zeros_like(self._nearness)
 
-    while True:
-        for shifted in False, True:
-            tiles = [
-                View(float(x), float(y), side)
-                for x in centres(width, shifted)
-                for y in centres(height, shifted)
-            ]
-            yield from sorted(tiles, key=lambda tile: math.hypot(tile.cx - around.cx, tile.cy - around.cy))
+    def next_view(self, frame: Frame, colours: Floats) -> View:
+        step = self._step
+        match = resemblance(np.ascontiguousarray(frame[::step, ::step]), colours, self._size) ** 3
+        self._due += self._nearness
+        row, column = divmod(int((self._due * (match + FLOOR * match.max() + 1e-9)).argmax()), match.shape[1])
+        reach = round(self._side * COVERED / 2 / step)
+        self._due[max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1] = 0
+        return View(column * step, row * step, self._side)

@@ -65,11 +65,11 @@ class Batches(Dataset[Batch]):
 
 def as_input(batch: Batch, distortion: float) -> Batch:
     """Float images, channels first, mirrored and recoloured with torch's random numbers."""
-    templates, search, boxes = batch.templates.float(), batch.search.float()[:, None], batch.boxes
+    templates, search, boxes = batch.templates.float(), batch.search.float(), batch.boxes
     if distortion:
         count, device = len(boxes), boxes.device
         flip = torch.rand(count, device=device) < 0.5
-        mirrored = torch.cat([search.shape[3] - boxes[:, :1] - boxes[:, 2:3], boxes[:, 1:]], 1)
+        mirrored = torch.cat([search.shape[2] - boxes[:, :1] - boxes[:, 2:3], boxes[:, 1:]], 1)
         boxes = torch.where(flip[:, None], mirrored, boxes)
         # One palette for a whole sample: at times other colours, less of them, or grey.
         identity, dice = torch.eye(3, device=device), torch.rand(3, count, 1, 1, device=device)
@@ -78,13 +78,13 @@ def as_input(batch: Batch, distortion: float) -> Batch:
         palette = torch.where(dice[2] < 0.3, shuffled, identity) * saturation + (1 - saturation) / 3
         palette = palette * (0.2 * torch.randn(count, 1, 1, device=device)).exp()
         templates, search = (_relight(x, flip, palette, saturation, distortion) for x in (templates, search))
-    return Batch(templates.permute(0, 1, 4, 2, 3), batch.extents, search[:, 0].permute(0, 3, 1, 2), boxes)
+    return Batch(templates.permute(0, 3, 1, 2), batch.extents, search.permute(0, 3, 1, 2), boxes)
 
 
 def _relight(images: Tensor, flip: Tensor, palette: Tensor, saturation: Tensor, amount: float) -> Tensor:
-    """`images` is (B, views, H, W, 3); each view gets its own gain, cast, offset and noise."""
-    images = torch.where(flip.view(-1, 1, 1, 1, 1), images.flip(3), images)
-    gain, offset, noise, *cast = torch.randn(6, *images.shape[:2], 1, 1, device=images.device) * amount
-    matrix = palette[:, None] * (0.17 * gain + 0.04 * torch.cat(cast, -1) * saturation[:, None]).exp()
-    pixels = images.flatten(2, 3) @ matrix + 10 * offset
+    """`images` is (B, H, W, 3); each gets its own gain, cast, offset and noise."""
+    images = torch.where(flip.view(-1, 1, 1, 1), images.flip(2), images)
+    gain, offset, noise, *cast = torch.randn(6, len(images), 1, 1, device=images.device) * amount
+    matrix = palette * (0.17 * gain + 0.04 * torch.cat(cast, -1) * saturation).exp()
+    pixels = images.flatten(1, 2) @ matrix + 10 * offset
     return (pixels + 2.5 * noise * torch.randn_like(pixels[..., :1])).clamp_(0, 255).view(images.shape)

@@ -35,10 +35,6 @@ class Pose(NamedTuple):
         turn, stretch, shear = rng.normal(0, (0.13, 0.16, 0.08)) * amount
         return cls(angle + turn, stretch, shear, mirrored, rng.normal(0, 0.07 * amount, (4, 4, 2)))
 
-    def towards(self, other: Pose, share: float) -> Pose:
-        turn, stretch, shear = (a + (b - a) * share for a, b in zip(self[:3], other[:3], strict=True))
-        return Pose(turn, stretch, shear, other.mirrored, self.bend + (other.bend - self.bend) * share)
-
     def matrix(self) -> Array:
         cos, sin, wide = math.cos(self.angle), math.sin(self.angle), math.exp(self.stretch / 2)
         shape = [[-wide if self.mirrored else wide, self.shear], [0, 1 / wide]]

@@ -1,4 +1,4 @@
-"""Makes training samples: two templates and a search crop of one object.
+"""Makes training samples: a template and a search crop of one object.
 
 Real video is scarce, so most of the difficulty is made: objects are cut out, bent and pasted among
 look-alikes, hidden behind others, or left out altogether.
@@ -24,7 +24,7 @@ from .clips import Clip, read_image
 from .library import Library
 
 T = TypeVar("T")
-FIRST, RECENT, SEARCH = range(3)
+FIRST, SEARCH = range(2)
 NO_BOX = Box(*[math.nan] * 4)
 
 
@@ -41,21 +41,18 @@ class Sampling(Settings):
     cluttered: float = setting(0.35, "Share of the others that get pasted look-alikes", 0.0, 1.0)
     occluded: float = setting(0.3, "Share with something in front of the target", 0.0, 1.0)
     absent: float = setting(0.15, "Share without the target", 0.0, 0.9)
-    two_templates: bool = setting(True, "Add a recent template to the first")
 
 
 class Sample(NamedTuple):
-    templates: Array
-    """(T, H, W, 3)"""
-    extents: Array
-    """(T, 2)"""
+    template: Image
+    extent: Array
     search: Image
     box: Array
     """x, y, w, h in the search crop; NaN without the target."""
 
 
 Painter = Callable[[Image, int, Spot], Box]
-"""Draws the target of one view (FIRST, RECENT or SEARCH) on a spot, and returns its box."""
+"""Draws the target of one view (FIRST or SEARCH) on a spot, and returns its box."""
 
 
 class SampleMaker:
@@ -63,7 +60,7 @@ class SampleMaker:
 
     def __init__(self, library: Library, sampling: Sampling, network: NetworkConfig, rng: Generator) -> None:
         self.library, self.sampling, self.rng = library, sampling, rng
-        self.sizes = network.template_size, network.template_size, sampling.search_size or network.search_size
+        self.sizes = network.template_size, sampling.search_size or network.search_size
         clips = [library.pick(rng) for _ in range(24)]
         pictures = [read_image(clip.frames[rng.choice(clip.usable())]) for clip in clips]
         self.backgrounds = sorted(pictures, key=lambda picture: -min(picture.size, 300_000))[:16]
@@ -92,7 +89,7 @@ class SampleMaker:
                     paint(canvas, view, spot) if present else self._without(canvas, paint, poses, view, spot)
                 )
                 self._scatter(canvas, others, spot, 0.45, poses[view], shadow)
-            if present and self._chance(sampling.occluded * (0.1, 0.4, 1)[view]):
+            if present and self._chance(sampling.occluded * (0.1, 1)[view]):
                 hidden = self._occlude(canvas, box, spot, lookalikes)
                 box = NO_BOX if hidden > 0.7 and view == SEARCH else box
             if sampling.distortion:
@@ -100,24 +97,12 @@ class SampleMaker:
                 canvas = degrade(canvas, rng, coarseness * math.exp(rng.normal(0, 0.15)))
             return canvas, box
 
-        def template(view: int, error: float, present: bool = True) -> tuple[Image, Array]:
-            """A template around a box that is a little off, as the tracker's own boxes are."""
-            dx, dy, grow, stretch = rng.normal(0, error, 4) * (0.4, 0.4, 1.2, 1)
-            size = self.sizes[view]
-            image, box = render(
-                view, Spot((0.5 + dx) * size, (0.5 + dy) * size, size * math.exp(grow)), present
-            )
-            extent = np.array(box[2:]) / size * np.exp([stretch - grow, -stretch - grow])
-            return image, np.nan_to_num(extent, nan=0.5).clip(0.05, 1.5)
-
-        templates = [template(FIRST, 0.02)]
-        if sampling.two_templates:
-            error = 0.17 if self._chance(0.4) else 0.06  # a box that has drifted must not be copied
-            recent = templates[0] if self._chance(0.3) else template(RECENT, error, self._chance(0.96))
-            templates.append(recent)
+        dx, dy, grow, stretch = rng.normal(0, (0.008, 0.008, 0.024, 0.02))  # a user's box is a little off
+        size = self.sizes[FIRST]
+        template, box = render(FIRST, Spot((0.5 + dx) * size, (0.5 + dy) * size, size * math.exp(grow)), True)
+        extent = (np.array(box[2:]) / size * np.exp([stretch - grow, -stretch - grow])).clip(0.05, 1.5)
         search, box = render(SEARCH, self._search_spot(), not self._chance(sampling.absent))
-        images, extents = zip(*templates, strict=True)
-        return Sample(np.stack(images), np.array(extents, np.float32), search, np.array(box, np.float32))
+        return Sample(template, extent.astype(np.float32), search, np.array(box, np.float32))
 
     def _chance(self, probability: float) -> bool:
         return self.rng.random() < probability
@@ -139,9 +124,11 @@ class SampleMaker:
         )
         angle = rng.uniform(-math.pi, math.pi) if outlined and self._chance(0.15) else 0.0
         first = Pose.random(rng, 0.6 * amount, angle)
-        angle += rng.normal(0, 0.9) if outlined and self._chance(0.15) else 0.0
+        angle += rng.normal(0, 0.9) if outlined and self._chance(0.25) else 0.0
         last = Pose.random(rng, amount, angle, self._chance(0.25 * self.sampling.distortion))
-        return [first, first.towards(last, rng.uniform(0.4, 1)), last]
+        if self._chance(0.3):  # a new posture or a new side: the box must be measured, not copied
+            last = last._replace(stretch=rng.normal(0, 0.4 * self.sampling.distortion))
+        return [first, last]
 
     def _backgrounds(self, pasted: bool) -> list[tuple[Image | None, float, float, float]]:
         """For each view a picture, a point in it and a zoom. Views often share theirs, as in real footage."""
@@ -151,32 +138,30 @@ class SampleMaker:
             return picture, self.rng.uniform(0.2, 0.8), self.rng.uniform(0.2, 0.8), self.rng.uniform(0.7, 1.6)
 
         last = choose()
-        return [last if self._chance(0.25) else choose(), last if self._chance(0.6) else choose(), last]
+        return [last if self._chance(0.25) else choose(), last]
 
     def _cutout_painter(self, clip: Clip, poses: list[Pose], shadow: Array | None) -> Painter:
-        cutouts = [Cutout.of(clip)] * 3
+        cutouts = [Cutout.of(clip)] * 2
         if self._chance(0.3 if clip.category == "person" else 0.05):
             cutouts[SEARCH] = Cutout.of(self.library.relative(self.rng, clip)).dressed_as(cutouts[FIRST])
-            cutouts[RECENT] = cutouts[SEARCH if self._chance(0.5) else FIRST]
         return lambda canvas, view, spot: draw_cutout(canvas, cutouts[view], poses[view], spot, shadow)[0]
 
     def _picture_painter(self, clip: Clip, poses: list[Pose]) -> Painter:
         usable = clip.usable()
         last = self.rng.choice(usable)
         first = self.rng.choice(usable[abs(usable - last) <= self.sampling.frame_gap])
-        others = usable[usable != last] if len(usable) > 1 else usable
-        frames = first, self.rng.choice(others[abs(others - last).argsort()[:6]]), last
+        frames = first, last
         outlines = [
             np.concatenate(clip.polygons) if clip.polygons else outline_of(clip.boxes[i]) for i in frames
         ]
         if (
             len(usable) == 1
             and Box(*clip.boxes[last]).size > 70
-            and self._chance(0.08 * self.sampling.distortion)
+            and self._chance(0.03 * self.sampling.distortion)
         ):
             corner, size = clip.boxes[last].reshape(2, 2)  # users also select a part of an object
             share = self.rng.uniform(0.3, 0.6, 2)
-            outlines = [outline_of(np.r_[corner + size * (1 - share) * self.rng.random(2), size * share])] * 3
+            outlines = [outline_of(np.r_[corner + size * (1 - share) * self.rng.random(2), size * share])] * 2
 
         def paint(canvas: Image, view: int, spot: Spot) -> Box:
             return draw_picture(

@@ -38,7 +38,7 @@ def fit_stem(network: Network, batches: Iterator[Batch], steps: int, precision: 
     rates = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, steps + 1, pct_start=0.1)
     errors = []
     for step in (bar := trange(steps, desc="stem", mininterval=2)):
-        images = network.normalise(as_input(next(batches), 1.0).templates[:, 0])
+        images = network.normalise(as_input(next(batches), 1.0).templates)
         with precision:
             got, wanted = student(images).float(), teacher(images).float()
         side = min(got.shape[-1], wanted.shape[-1])

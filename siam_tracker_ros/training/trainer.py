@@ -18,7 +18,6 @@ from tqdm import tqdm
 
 from ..engines import choose_device
 from ..errors import InputError
-from ..networks.base import Network
 from ..networks.weights import build_network, load_network, pretrained_state, save_network
 from .batches import Batch, Batches, as_input
 from .checkpoints import Position, load_checkpoint, save_checkpoint

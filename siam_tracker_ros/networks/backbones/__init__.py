@@ -13,13 +13,11 @@ from .base import Backbone
 from .convnext import ConvNext
 from .mobilenet import MobileNet
 from .resnet import ResNet
-from .vit import Vit
 
 BACKBONES: dict[str, Callable[[NetworkConfig], Backbone]] = {
     "convnext_tiny.fb_in1k": ConvNext,
     "resnet50.a1_in1k": ResNet,
     "mobilenetv3_large_100.ra_in1k": MobileNet,
-    "vit_small_patch14_dinov2.lvd142m": Vit,
 }
 
 

@@ -15,14 +15,6 @@ class Backbone(nn.Module):
     coarse = False
     """In training: it may compute a part of the cells, and interpolate the others."""
 
-    def template(self, image: Tensor, extent: Tensor) -> tuple[list[Tensor], list[Tensor]]:
-        """The template's maps, and any context that `search` wants from it."""
-        return self(image), []
-
-    def search(self, image: Tensor, contexts: list[list[Tensor]]) -> list[Tensor]:
-        maps: list[Tensor] = self(image)
-        return maps
-
     def adapt(self, pretrained: dict[str, Tensor]) -> dict[str, Tensor]:
         """The tensors of a timm file, made to fit this module."""
         return {**pretrained, self.input_weight: pretrained[self.input_weight].flip(1)}

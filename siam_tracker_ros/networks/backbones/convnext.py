@@ -7,10 +7,20 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..config import NetworkConfig
-from ..layers import ChannelNorm, Mlp
+from ..layers import ChannelNorm
 from .base import Backbone
 
 WIDTHS, DEPTHS, DILATIONS = (96, 192, 384, 768), (3, 3, 9, 3), (1, 1, 2, 4)
+
+
+class Mlp(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.fc1, self.fc2 = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.fc2(F.gelu(self.fc1(x)))
+        return x
 
 
 class Block(nn.Module):
@@ -72,7 +82,7 @@ class ConvNext(Backbone):
         self.stem = nn.Sequential(
             nn.Conv2d(3, WIDTHS[0], 7, 2, 3), nn.MaxPool2d(3, 2), ChannelNorm(WIDTHS[0])
         )
-        self.stages = nn.ModuleList(Stage(index) for index in range(min(config.backbone_depth, 4)))
+        self.stages = nn.ModuleList(Stage(index) for index in range(config.backbone_depth))
         self.channels = list(WIDTHS[1 : len(self.stages)])
         self.strides = [8] * len(self.channels)
 

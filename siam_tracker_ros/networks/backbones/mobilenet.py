@@ -69,10 +69,10 @@ class MobileNet(Backbone):
                 stage.append(Block(width, shape))
                 width = shape[2]
             self.blocks.append(stage)
-        self.channels, self.strides = [40, width], [8, 16]
+        self.channels, self.strides = [24, 40, width], [4, 8, 16]
 
     def forward(self, image: Tensor) -> list[Tensor]:
         maps = [F.hardswish(self.bn1(self.conv_stem(image)))]
         for stage in self.blocks:
             maps.append(stage(maps[-1]))
-        return [maps[3], maps[-1]]
+        return [maps[2], maps[3], maps[-1]]

@@ -1,0 +1,82 @@
+"""All that a track knows of its target's looks, and the search for them in one view."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..frames import Frame
+from ..geometry import Box
+from .cells import Floats, Matcher, Scan
+from .colours import colours_of, likeness
+from .crops import View
+from .memory import Memory
+from .options import TrackingOptions
+
+FIRST_VIEWS = (0.1, 1.2), (-0.1, 1 / 1.2)
+"""Shifts, in target sizes, and zooms: the network must measure the first box, not find it as expected."""
+LARGEST_CORRECTION = 1.4
+LEARN_EVERY = 3
+
+# A logistic regression of "on the target" on the network's odds and the colours' likeness.
+NETWORK_WEIGHT, COLOUR_SLOPE, EVEN_LIKENESS = 0.75, 13.0, 0.79
+LARGEST_DOUBT = 4.0
+"""What colours can take from the odds. A change of light alone must not end a track."""
+
+
+class Sighting(NamedTuple):
+    box: Box
+    score: float
+    """The chance that the box is on the target."""
+    scan: Scan
+    colours: Floats
+
+
+class Appearance:
+    """The first frame's template, which never changes, and a memory and colours that follow the target."""
+
+    def __init__(self, matcher: Matcher, frame: Frame, box: Box) -> None:
+        self._matcher, self._template = matcher, matcher.embed(frame, box)
+        scans, sizes = [], []
+        for shift, zoom in FIRST_VIEWS:
+            moved = box._replace(x=box.x + shift * box.size, y=box.y + shift * box.size)
+            scans.append(scan := matcher.scan(frame, matcher.view(moved, zoom), self._template))
+            sizes.append(scan.box(scan.agreeing(scan.best(scan.scores, box, 0.5, 0.05)))[2:])
+        # Where the network draws this target wider or taller than its user did, it goes on doing so.
+        self._correction = (box[2:] / np.mean(sizes, 0)).clip(1 / LARGEST_CORRECTION, LARGEST_CORRECTION)
+        self._memory = Memory(scans, box)
+        self._first_colours = self.colours = colours_of(scans[-1], box)
+        self._unlearnt = 0
+
+    def match(self, frame: Frame, view: View, like: Box, options: TrackingOptions) -> tuple[Box, float]:
+        """The papers' inference: the best cell's box and score, by the template alone."""
+        scan = self._matcher.scan(frame, view, self._template)
+        best = scan.best(scan.scores, like, options.window, options.penalty)
+        return scan.box([best]), _chance(self._matcher.odds(scan.scores[best]))
+
+    def look(self, frame: Frame, view: View, like: Box, window: float, options: TrackingOptions) -> Sighting:
+        """The memory helps to choose the place, but not to score it: it cannot vouch for its own mistakes."""
+        scan = self._matcher.scan(frame, view, self._template)
+        scores = scan.scores + (self._memory.response(scan) - scan.scores) * options.memory
+        cells = scan.agreeing(scan.best(scores, like, window, options.penalty))
+        box = scan.box(cells)
+        if options.correct_size:
+            box = Box.from_center(*box.center, *(box[2:] * self._correction).tolist())
+        colours = colours_of(scan, box)
+        alike = max(likeness(colours, self.colours), likeness(colours, self._first_colours))
+        odds = NETWORK_WEIGHT * self._matcher.odds(scan.scores[cells].max())
+        odds += options.colours * max(COLOUR_SLOPE * (alike - EVEN_LIKENESS), -LARGEST_DOUBT)
+        return Sighting(box, _chance(odds), scan, colours)
+
+    def learn(self, seen: Sighting, options: TrackingOptions) -> None:
+        self.colours = self.colours + (seen.colours - self.colours) * (options.learning_rate * seen.score)
+        self._unlearnt += 1
+        if self._unlearnt >= LEARN_EVERY and seen.score >= options.learn_above:
+            self._memory.learn(seen.scan, seen.box, options.learning_rate * LEARN_EVERY)
+            self._unlearnt = 0
+
+
+def _chance(odds: float) -> float:
+    return (1 + math.tanh(odds / 2)) / 2

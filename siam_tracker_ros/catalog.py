@@ -9,6 +9,7 @@ from .errors import InputError
 
 MODELS = {
     "cafsn-lite": "CAFSN on MobileNetV3: the fastest, for one CPU core",
+    "cafsn": "CAFSN on ConvNeXt-T, from a short training run: for a CUDA GPU",
     "ctt": "CTT on ResNet-50, from a short training run: for a CUDA GPU",
 }
 DEFAULT_MODEL = "cafsn-lite"

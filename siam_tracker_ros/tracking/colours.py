@@ -32,7 +32,7 @@ def colours_of(scan: Scan, box: Box) -> Floats:
     matrix, flags = np.column_stack([np.diag(scale), corner]), cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
     patch = cv2.warpAffine(scan.pixels, matrix, (SIDE, SIDE), flags=flags, borderMode=cv2.BORDER_REPLICATE)
     patch = (patch + _DITHER).clip(0, 255).astype(np.uint8)
-    return np.stack([_histogram(patch[: SIDE // 2]), _histogram(patch[SIDE // 2 :])]) / 2
+    return np.stack([_histogram(half) / 2 for half in patch.reshape(2, -1, SIDE, 3)])
 
 
 def likeness(a: Floats, b: Floats) -> float:

@@ -29,7 +29,7 @@ class Search:
         self._side = side
         self._step = step = math.ceil(max(box.size / 6, (width * height / MAP_PIXELS) ** 0.5))
         self._size = max(round(CORE * box.w / step), 1), max(round(CORE * box.h / step), 1)
-        x, y = (np.arange(0, length, step, np.float32) for length in (width, height))
+        x, y = (np.arange(0, length, step, dtype=np.float32) for length in (width, height))
         cx, cy = box.center
         self._nearness = 1 + NEAR / (1 + np.hypot(x - cx, y[:, None] - cy) / side) ** 2
         self._due = np.zeros_like(self._nearness)

@@ -4,7 +4,7 @@
 
     ## Read at the start
 
-    # One of cafsn-lite, ctt
+    # One of cafsn-lite, cafsn, ctt
     model: cafsn-lite
     # A safetensors file to use in place of the model's own weights
     weights: ''

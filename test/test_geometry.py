@@ -1,17 +1,17 @@
 """Properties of boxes, crops, the clock and the search's tiles."""
 
 import math
-from itertools import islice
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from siam_tracker_ros.geometry import Box, overlap
+from siam_tracker_ros.tracking.colours import BINS
 from siam_tracker_ros.tracking.crops import PADDING, View, crop
 from siam_tracker_ros.tracking.motion import Clock, Motion
-from siam_tracker_ros.tracking.search import sweep
+from siam_tracker_ros.tracking.search import Search
 
 places, sides = st.floats(-500, 500), st.floats(1, 500)
 boxes = st.builds(Box, places, places, sides, sides)
@@ -59,8 +59,25 @@ def test_a_steady_motion_is_predicted_across_dropped_frames(vx, vy, gaps):
     assert motion.predict(box, 0.1, 1.0) == pytest.approx((box.x + vx / 10, box.y + vy / 10, 20, 20), abs=0.5)
 
 
-@given(st.floats(0, 1), st.floats(0, 1), st.floats(100, 3000), st.integers(64, 1920), st.integers(64, 1080))
+RED = np.zeros((2, BINS, BINS, BINS), np.float32)
+RED[:, 0, 0, -1] = 0.5
+
+
+def covers(view, x, y):
+    return max(abs(view.cx - x), abs(view.cy - y)) <= view.side / 2
+
+
+@settings(max_examples=25)
+@given(st.floats(0, 1), st.floats(0, 1), st.floats(200, 3000), st.integers(64, 640), st.integers(64, 480))
 def test_the_search_passes_over_every_place(x, y, side, width, height):
-    count = math.ceil(width / side / 0.6) * math.ceil(height / side / 0.6)
-    tiles = islice(sweep(View(width / 3, height / 2, side), width, height), count)
-    assert any(max(abs(tile.cx - x * width), abs(tile.cy - y * height)) <= tile.side / 2 for tile in tiles)
+    search = Search(Box.from_center(width / 3, height / 2, side / 4, side / 4), side, width, height)
+    frame = np.zeros((height, width, 3), np.uint8)
+    assert any(covers(search.next_view(frame, RED), x * width, y * height) for _ in range(200))
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 1890), st.integers(0, 1050))
+def test_the_search_goes_first_to_the_targets_colours(x, y):
+    frame = np.zeros((1080, 1920, 3), np.uint8)
+    frame[y : y + 30, x : x + 30, 2] = 255
+    assert covers(Search(Box(50, 50, 30, 30), 130, 1920, 1080).next_view(frame, RED), x + 15, y + 15)

@@ -125,7 +125,7 @@ def test_each_network_and_ablation_gives_a_grid_that_depends_on_the_template(rec
     assert found.sides.shape == (1, side**2, 4)
     assert found.features.shape == (1, network.config.width, side**2)
     assert (found.sides > 0).all()
-    assert (found.quality is None) == (recipe == "ctt-paper" or not network.config.centre_branch)
+    assert (found.quality is None) == (recipe.startswith("ctt") or not network.config.centre_branch)
     assert not network(templates * 0, extents, search).sides.equal(found.sides)
 
 

@@ -29,9 +29,9 @@ class FollowerOptions(CameraOptions):
     max_acceleration: float = setting(2.0, "Limit in m/s^2. A safety stop ignores it.", 0.05, 20)
     max_yaw_acceleration: float = setting(3.0, "Limit in rad/s^2. A safety stop ignores it.", 0.05, 30)
 
-    gain: float = setting(0.8, "m/s for each metre of error.", 0, 5)
+    gain: float = setting(1.1, "m/s for each metre of error.", 0, 5)
     yaw_gain: float = setting(2.0, "rad/s for each radian of error.", 0, 10)
-    feed_forward: float = setting(0.8, "The share of the target's estimated speed that is matched.", 0, 0.95)
+    feed_forward: float = setting(0.9, "The share of the target's estimated speed that is matched.", 0, 0.95)
     smoothing: float = setting(0.5, "Seconds over which the target's motion is estimated.", 0.05, 5)
     vehicle_lag: float = setting(0.3, "Seconds the vehicle takes to reach 63% of a new speed.", 0.01, 3)
 

@@ -24,12 +24,16 @@ LEARN_EVERY = 3
 NETWORK_WEIGHT, COLOUR_SLOPE, EVEN_LIKENESS = 0.75, 13.0, 0.79
 LARGEST_DOUBT = 4.0
 """What colours can take from the odds. A change of light alone must not end a track."""
+FAMILIAR, RIVAL_LEAD = 0.8, 3.0
+"""Below that likeness to the first colours, another object with this lead in odds takes the track."""
 
 
 class Sighting(NamedTuple):
     box: Box
     score: float
     """The chance that the box is on the target."""
+    first_odds: float
+    """Its logit by the first frame alone."""
     scan: Scan
     colours: Floats
 
@@ -60,15 +64,28 @@ class Appearance:
         """The memory helps to choose the place, but not to score it: it cannot vouch for its own mistakes."""
         scan = self._matcher.scan(frame, view, self._template)
         scores = scan.scores + (self._memory.response(scan) - scan.scores) * options.memory
-        cells = scan.agreeing(scan.best(scores, like, window, options.penalty))
+        best = scan.best(scores, like, window, options.penalty)
+        seen = self._sighting(scan, best, options)
+        if likeness(seen.colours, self._first_colours) < FAMILIAR:
+            # A stranger who crosses slowly takes the memory and the colours along, but not the first frame.
+            others = scan.scores * ~scan.agreeing(best, 1.5)
+            rival = self._sighting(scan, int(others.argmax()), options)
+            if rival.first_odds > max(seen.first_odds, 0) + RIVAL_LEAD:
+                return rival
+        return seen
+
+    def _sighting(self, scan: Scan, cell: int, options: TrackingOptions) -> Sighting:
+        cells = scan.agreeing(cell)
         box = scan.box(cells)
         if options.correct_size:
             box = Box.from_center(*box.center, *(box[2:] * self._correction).tolist())
-        colours = colours_of(scan, box)
-        alike = max(likeness(colours, self.colours), likeness(colours, self._first_colours))
-        odds = NETWORK_WEIGHT * self._matcher.odds(scan.scores[cells].max())
-        odds += options.colours * max(COLOUR_SLOPE * (alike - EVEN_LIKENESS), -LARGEST_DOUBT)
-        return Sighting(box, _chance(odds), scan, colours)
+        colours, shape = colours_of(scan, box), NETWORK_WEIGHT * self._matcher.odds(scan.scores[cells].max())
+        first, recent = (
+            shape
+            + options.colours * max(COLOUR_SLOPE * (likeness(colours, known) - EVEN_LIKENESS), -LARGEST_DOUBT)
+            for known in (self._first_colours, self.colours)
+        )
+        return Sighting(box, _chance(max(first, recent)), first, scan, colours)
 
     def learn(self, seen: Sighting, options: TrackingOptions) -> None:
         self.colours = self.colours + (seen.colours - self.colours) * (options.learning_rate * seen.score)

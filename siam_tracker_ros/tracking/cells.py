@@ -59,11 +59,11 @@ class Scan(NamedTuple):
         merit = (1 - window) * scores * np.exp(penalty * (1 - change)) + window * _window(len(scores))
         return int(merit.argmax())
 
-    def agreeing(self, cell: int) -> NDArray[np.bool_]:
-        """The cells whose box is about that of `cell`."""
+    def agreeing(self, cell: int, within: float = 0.6) -> NDArray[np.bool_]:
+        """The cells whose box is about that of `cell`: the edges differ by under `within` sides in all."""
         chosen = self.edges[:, cell : cell + 1]
         apart = np.abs(self.edges - chosen)
-        same: NDArray[np.bool_] = ((apart[:2] + apart[2:]) / (chosen[2:] - chosen[:2] + 1e-6)).sum(0) < 0.6
+        same: NDArray[np.bool_] = ((apart[:2] + apart[2:]) / (chosen[2:] - chosen[:2] + 1e-6)).sum(0) < within
         return same
 
     def box(self, cells: NDArray[np.bool_] | list[int]) -> Box:

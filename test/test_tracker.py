@@ -76,6 +76,19 @@ def test_a_target_that_comes_back_elsewhere_is_found(quick, views):
     assert overlap(result.box, np.add(views[24].box, (250, -120, 0, 0))) > 0.5
 
 
+def test_a_stranger_in_other_clothes_is_not_taken_for_the_target(quick, views):
+    tracker = started(quick, views[0])
+    results = [tracker.update(np.roll(view.image, 1, 2)) for view in views[1:15]]
+    assert results[-1].state == "lost"
+
+
+def test_a_change_of_exposure_keeps_the_track(quick, views):
+    tracker = started(quick, views[0])
+    results = [tracker.update(cv2.convertScaleAbs(view.image, alpha=0.5)) for view in views[1:]]
+    assert {result.state for result in results} == {"tracking"}
+    assert overlap(results[-1].box, views[-1].box) > 0.5
+
+
 def test_the_search_is_given_up_by_the_stamps_until_the_next_init(lite, views):
     tracker = started(lite, views[0], give_up_after=2.0)
     results = [tracker.update(image, 0.25 * i) for i, image in enumerate(covered(views[0], 12), 1)]

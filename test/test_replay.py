@@ -40,7 +40,11 @@ def replay(bag, frames, long_term=False, **parameters):
         probe.start("tracker_node", parameters=tracker, remap=remap)
         answers = probe.listen(Detection2DArray, "tracker/detections", qos=1000)
         clock = probe.listen(Clock, "/clock", qos=1000, wait=False)
+        # A short bag can be over before discovery is, so the tracker rests until the clock is heard.
+        assert probe.transition("tracker", "deactivate")
         player = probe.start("bag_player", parameters={"bag": bag, **parameters})
+        probe.until(lambda: clock)
+        assert probe.transition("tracker", "activate")
         probe.until(lambda: player.process.poll() is not None, 3 * PATIENCE)
         assert player.process.returncode == 0
         probe.until(lambda: len(answers) >= frames)

@@ -86,12 +86,10 @@ class BagPlayer(ManagedNode):
         """Play the whole bag, and exit."""
         super().start()
         self.get_logger().info("waiting for the tracker")
-        self._spin_until(self._tracker_listens, float("inf"))
-        self._spin_until(lambda: False, 0.5)  # The tracker may see our endpoints later than we see its own.
         previous = None
         for topic, now, data in self._bag.records(*self._players):
             if previous is None:
-                self._due = time.monotonic()
+                self._await_tracker(now)
             elif self._settings.rate:
                 self._pass_time(previous, now)
             self._tell_time(previous := now)
@@ -104,6 +102,14 @@ class BagPlayer(ManagedNode):
             f"played {self._sent} frames: {self._answered} answered, {self._tracked} with a target"
         )
         sys.exit(0)
+
+    def _await_tracker(self, now: int) -> None:
+        """Meanwhile the clock stands at the bag's start, for the nodes that wait for a time."""
+        while not self._tracker_listens():
+            self._tell_time(now)
+            self._spin_until(self._tracker_listens, 0.1)
+        self._spin_until(lambda: False, 0.5)  # The tracker may see our endpoints later than we see its own.
+        self._due = time.monotonic()
 
     def _tracker_listens(self) -> bool:
         listeners = self._images.get_subscription_count() and self._boxes.get_subscription_count()

@@ -22,31 +22,33 @@
     # Memory, motion, the lost state and the search; off is the papers' inference
     long_term: true
     # Weight of the cosine window that favours the expected place (0 to 0.9)
-    window: 0.3
+    window: 0.35
     # Penalty on a change of size or shape (0 to 2)
     penalty: 0.05
     # Share of a measured change of size that a confident frame takes over (0 to 1)
     size_rate: 0.4
     # Share of the target's velocity that predicts its next place (0 to 1)
-    momentum: 0.5
+    momentum: 0.8
+    # Frames in a row that optical flow may follow without the network (0 to 10)
+    coast: 4
     # Weight of the memory against the network in choosing the place (0 to 1)
-    memory: 0.5
+    memory: 0.6
     # Weight of the target's colours in the score (0 to 2)
     colours: 1.0
     # Undo the error in size that the network makes on the first box
     correct_size: true
     # Share of the memory and the colours that a frame renews (0 to 0.3)
-    learning_rate: 0.043
+    learning_rate: 0.03
     # The score that a frame needs to enter the memory (0 to 1)
     learn_above: 0.25
     # A score below this loses the target (0 to 1)
-    lose_below: 0.2
+    lose_below: 0.12
     # Frames in a row that may fall below that before it counts as lost (0 to 100)
     patience: 2
     # The score that takes a lost target back near where it was (0 to 1)
-    find_above: 0.65
+    find_above: 0.5
     # The score that takes it back anywhere else (0 to 1)
-    find_far_above: 0.9
+    find_far_above: 0.75
     # Seconds lost after which the search ends; 0 for never (0 to 86400)
     give_up_after: 60.0
 

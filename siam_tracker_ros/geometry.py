@@ -32,6 +32,11 @@ class Box(NamedTuple):
         """The side of a square of the same area."""
         return float((self.w * self.h) ** 0.5)
 
+    def towards(self, other: Box, share: float) -> Box:
+        """At the place of `other`, with a share of the change to its size."""
+        w, h = (old * (new / old) ** share for old, new in zip(self[2:], other[2:], strict=True))
+        return Box.from_center(*other.center, w, h)
+
 
 def overlap(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
     """Intersection over union of (..., 4) boxes; 0 where either is empty or NaN."""

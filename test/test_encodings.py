@@ -85,6 +85,7 @@ def test_only_the_region_is_converted(name, monkeypatch):
     monkeypatch.setattr(cv2, "cvtColor", lambda block, code: sizes.append(block.size) or convert(block, code))
     assert frame[41:51, 61:71].shape == (10, 10, 3)
     assert len(sizes) == 1 and sizes[0] <= 16 * 16 * 3
+    assert len(frame[::30, :]) * 6 * PICTURE[0].size >= sizes[1]
 
 
 def test_bgr8_is_not_copied():

@@ -20,6 +20,10 @@ LABELS = Labels(torch.tensor([[20.0, 30.0, 100.0, 50.0]]), POINTS)
 ABSENT = Labels(torch.full((1, 4), torch.nan), POINTS)
 
 
+def predicted(logit, sides, quality=None):
+    return Prediction(logit, sides, quality, torch.zeros(1, 8, 3))
+
+
 def softplus(x):
     return log(1 + e**x)
 
@@ -45,7 +49,7 @@ def test_the_core_ends_at_six_tenths_of_a_half_side():
 def test_cafsn_loss_follows_equations_7_8_and_10():
     sides = torch.tensor([30.0, 20, 20, 30]).expand(1, 3, 4)  # half of the true box
     terms = cafsn_loss(
-        Prediction(torch.tensor([[2.0, 1, -1]]), sides, torch.ones(1, 3)), LABELS, NetworkConfig()
+        predicted(torch.tensor([[2.0, 1, -1]]), sides, torch.ones(1, 3)), LABELS, NetworkConfig()
     )
     assert terms["class"] == pytest.approx((softplus(-2) + (softplus(1) + softplus(-1)) / 2) / 2)
     assert terms["box"] == pytest.approx(log(2))
@@ -55,7 +59,7 @@ def test_cafsn_loss_follows_equations_7_8_and_10():
 def test_ctt_loss_is_8_ce_2_ciou_and_5_l1():
     sides = LABELS.sides.clamp(min=1)
     sides[0, 0, 0] = 10  # the right half of the true box; the second cell is exact
-    terms = ctt_loss(Prediction(torch.tensor([[2.0, 1, -1]]), sides), LABELS, NetworkConfig(search_size=256))
+    terms = ctt_loss(predicted(torch.tensor([[2.0, 1, -1]]), sides), LABELS, NetworkConfig(search_size=256))
     shape = 4 / pi**2 * (atan(2) - atan(1)) ** 2
     ciou_loss = 1 - 0.5 + 25**2 / (100**2 + 50**2) + shape**2 / (0.5 + shape)
     assert terms["class"] == pytest.approx(8 * (softplus(-2) + softplus(-1) + softplus(-1)) / 3)
@@ -64,7 +68,7 @@ def test_ctt_loss_is_8_ce_2_ciou_and_5_l1():
 
 
 def test_ranking_wants_the_peak_on_the_target_and_none_without_it():
-    found = Prediction(torch.tensor([[2.0, 1, -1]]), torch.ones(1, 3, 4))
+    found = predicted(torch.tensor([[2.0, 1, -1]]), torch.ones(1, 3, 4))
     total = e**2 + e + 1 / e + 1
     assert ranking_loss(found, LABELS) == pytest.approx(-log(e**2 / total))
     assert ranking_loss(found, ABSENT) == pytest.approx(log(total))
@@ -73,9 +77,7 @@ def test_ranking_wants_the_peak_on_the_target_and_none_without_it():
 @pytest.mark.parametrize("name", LOSSES)
 def test_a_sample_without_the_target_only_lowers_scores(name):
     logit, sides = torch.zeros(1, 3, requires_grad=True), torch.ones(1, 3, 4, requires_grad=True)
-    sum(
-        LOSSES[name](Prediction(logit, sides, torch.zeros(1, 3)), ABSENT, NetworkConfig()).values()
-    ).backward()
+    sum(LOSSES[name](predicted(logit, sides, torch.zeros(1, 3)), ABSENT, NetworkConfig()).values()).backward()
     assert (logit.grad > 0).all()
     assert not sides.grad.any()
 

@@ -98,13 +98,13 @@ def test_the_search_is_given_up_by_the_stamps_until_the_next_init(lite, views):
     assert tracker.update(views[1].image)[2:] == ("tracking", False)
 
 
-def test_no_frame_runs_the_network_more_than_twice(lite, views, monkeypatch):
+def test_no_frame_runs_the_network_twice(lite, views, monkeypatch):
     tracker, calls, locate = started(lite, views[0]), [], lite.engine.locate
     monkeypatch.setattr(lite.engine, "locate", lambda *given: calls.append(1) or locate(*given))
     for image in (views[1].image, *covered(views[0], 20), *(np.roll(v.image, 250, 1) for v in views)):
         calls.clear()
         tracker.update(image)
-        assert 1 <= len(calls) <= 2
+        assert len(calls) <= 1
 
 
 def test_targets_on_one_engine_do_not_disturb_each_other(lite, views):
@@ -189,3 +189,23 @@ def test_any_box_and_stamps_give_a_finite_box_in_the_frame(lite, views, corner, 
         box, score, *_ = tracker.update(view.image[:, ::-1], stamp)
         assert np.allclose(np.clip(box.center, 0, (640, 480)), box.center)
         assert 0 < box.w <= 640 and 0 < box.h <= 480 and 0 <= score <= 1
+
+
+@pytest.mark.parametrize(("coast", "most"), [(0, 29), (1, 20), (4, 14)])
+def test_flow_spares_the_network_but_never_for_longer_than_coast(lite, views, monkeypatch, coast, most):
+    tracker, runs, locate = started(lite, views[0], coast=coast), [], lite.engine.locate
+    monkeypatch.setattr(lite.engine, "locate", lambda *given: runs.append(index) or locate(*given))
+    for index, view in enumerate(views[1:], 1):  # noqa: B007
+        assert overlap(tracker.update(view.image).box, view.box) > 0.6
+    assert len(runs) <= most
+    assert np.diff([0, *runs, len(views)]).max() <= coast + 1
+
+
+@pytest.mark.parametrize("frames", range(3, 8))
+def test_flow_does_not_delay_the_loss_of_a_target_that_vanishes(lite, views, frames):
+    tracker = started(lite, views[0])
+    for view in views[1:frames]:
+        tracker.update(view.image)
+    results = [tracker.update(image) for image in covered(views[0], tracker.options.patience + 1)]
+    assert results[0].score < 0.2
+    assert results[-1].state == "lost"

@@ -17,7 +17,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from siam_tracker_ros import Box, TrackingOptions
+from siam_tracker_ros import Box, Tracker, TrackingOptions
 from siam_tracker_ros.drawing import COLOURS
 from siam_tracker_ros.following.position import UNKNOWN
 from siam_tracker_ros.geometry import overlap
@@ -57,6 +57,15 @@ def test_each_frame_gives_one_result_with_its_header(rig):
     assert all(answer.detections[0].header == answer.header for answer in answers)
     assert is_on(answers[-1], view(19).box)
     assert 0 < rig.singles[-1].results[0].hypothesis.score <= 1
+
+
+@pytest.mark.parametrize("model", ["cafsn", "ctt"])
+def test_the_papers_models_track_in_the_node(model):
+    Tracker(model, "cpu")  # the first export can outlast the probe's patience
+    with Probe() as probe:
+        rig = Rig(probe, parameters={"model": model}).connect().settle().lock_on()
+        assert all(is_on(rig.answer(view(index).image), view(index).box) for index in range(2, 12, 2))
+        assert rig.status()["model"] == model
 
 
 def test_the_track_goes_on_through_every_encoding(rig):

@@ -46,7 +46,6 @@ class Locate(nn.Module):
     def forward(self, crop: Tensor, *template: Tensor) -> Tensor:
         image = crop.to(self.network.mean.dtype).permute(0, 3, 1, 2)
         found = self.network.locate(image, list(template))
-        assert found.features is not None
         features = unit(found.features[:, :FEATURES].float())
         return torch.cat([found.score[:, None], found.sides.transpose(1, 2), features], 1)[0]
 

@@ -21,9 +21,9 @@ class Prediction(NamedTuple):
     """(B, N): the cell is on the target."""
     sides: Tensor
     """(B, N, 4): crop pixels from the cell to the box's left, top, right and bottom."""
-    quality: Tensor | None = None
+    quality: Tensor | None
     """(B, N): logit of the centre branch."""
-    features: Tensor | None = None
+    features: Tensor
     """(B, C, N): what each cell looks like, whatever the template."""
 
     @property

@@ -119,16 +119,14 @@ class _RawFrame:
         if self._encoding.layout == "pixels":
             return self._convert(self._samples[region])
         # Whole 2x2 cells, and a margin for the neighbours that demosaicing reads.
-        top, bottom = max(rows[0] - 2, 0) & ~1, min((rows[-1] + 4) & ~1, height)
+        wanted, needed = np.arange(rows.start, rows.stop, rows.step), np.zeros(height + 1, bool)
+        needed[(wanted[:, None] + (-2, 0, 2)).clip(0, height - 1) & ~1] = True
+        needed[1::2] = needed[:-1:2]
+        lines = np.flatnonzero(needed[:height])
         left, right = max(columns[0] - 2, 0) & ~1, min((columns[-1] + 4) & ~1, width)
-        block = self._samples[top:bottom, left:right]
-        if self._encoding.layout == "420":
-            chroma = self._samples[height + top // 2 : height + bottom // 2, left:right]
-            block = np.concatenate([block, chroma])
-        return self._convert(block)[
-            rows[0] - top : rows[-1] + 1 - top : rows.step,
-            columns[0] - left : columns[-1] + 1 - left : columns.step,
-        ]
+        chroma = height + lines[::2] // 2 if self._encoding.layout == "420" else lines[:0]
+        block = self._convert(self._samples[np.concatenate([lines, chroma]), left:right])
+        return block[lines.searchsorted(wanted)][:, columns[0] - left : columns[-1] + 1 - left : columns.step]
 
     def _convert(self, block: NDArray[Any]) -> Image:
         wide = block.itemsize == 2

@@ -10,7 +10,7 @@ import numpy as np
 from ..frames import Frame
 from ..geometry import Box
 from .cells import Floats, Matcher, Scan
-from .colours import colours_of, likeness
+from .colours import colours_of, likeness, scenery
 from .crops import View
 from .memory import Memory
 from .options import TrackingOptions
@@ -24,18 +24,30 @@ LEARN_EVERY = 3
 NETWORK_WEIGHT, COLOUR_SLOPE, EVEN_LIKENESS = 0.75, 13.0, 0.79
 LARGEST_DOUBT = 4.0
 """What colours can take from the odds. A change of light alone must not end a track."""
-FAMILIAR, RIVAL_LEAD = 0.8, 3.0
-"""Below that likeness to the first colours, another object with this lead in odds takes the track."""
+SCENE_SLOPE, SAME_SCENE = 12.0, 0.8
+"""The odds fall in a frame whose colours are less like those of the last frame with the target."""
+FAMILIAR, RIVAL_LEAD, RIVAL_REACH = 0.8, 3.0, 1.2
+"""Below that likeness to the first colours, an object with this lead in odds takes the track, if it is
+within so many target sizes."""
 
 
 class Sighting(NamedTuple):
     box: Box
-    score: float
-    """The chance that the box is on the target."""
+    odds: float
+    """The logit of the chance that the box is on the target."""
     first_odds: float
-    """Its logit by the first frame alone."""
+    """The same by the first frame alone."""
+    familiar: bool
+    """It has the first frame's colours."""
+    elsewhere: bool
+    """The frame shows another scene than the last one with the target."""
     scan: Scan
     colours: Floats
+    scenery: Floats
+
+    @property
+    def score(self) -> float:
+        return _chance(self.odds)
 
 
 class Appearance:
@@ -52,7 +64,9 @@ class Appearance:
         self._correction = (box[2:] / np.mean(sizes, 0)).clip(1 / LARGEST_CORRECTION, LARGEST_CORRECTION)
         self._memory = Memory(scans, box)
         self._first_colours = self.colours = colours_of(scans[-1], box)
-        self._unlearnt = 0
+        self._scenery, self._unlearnt = scenery(frame), 0
+        self.usual_odds = 4.0
+        """The running mean of the sightings' odds."""
 
     def match(self, frame: Frame, view: View, like: Box, options: TrackingOptions) -> tuple[Box, float]:
         """The papers' inference: the best cell's box and score, by the template alone."""
@@ -65,33 +79,42 @@ class Appearance:
         scan = self._matcher.scan(frame, view, self._template)
         scores = scan.scores + (self._memory.response(scan) - scan.scores) * options.memory
         best = scan.best(scores, like, window, options.penalty)
-        seen = self._sighting(scan, best, options)
-        if likeness(seen.colours, self._first_colours) < FAMILIAR:
+        around = scenery(frame)
+        seen = self._sighting(scan, best, around, options)
+        if not seen.familiar:
             # A stranger who crosses slowly takes the memory and the colours along, but not the first frame.
             others = scan.scores * ~scan.agreeing(best, 1.5)
-            rival = self._sighting(scan, int(others.argmax()), options)
-            if rival.first_odds > max(seen.first_odds, 0) + RIVAL_LEAD:
+            rival = self._sighting(scan, int(others.argmax()), around, options)
+            beside = math.dist(rival.box.center, seen.box.center) < RIVAL_REACH * seen.box.size
+            if beside and rival.first_odds > max(seen.first_odds, 0) + RIVAL_LEAD:
                 return rival
         return seen
 
-    def _sighting(self, scan: Scan, cell: int, options: TrackingOptions) -> Sighting:
+    def _sighting(self, scan: Scan, cell: int, around: Floats, options: TrackingOptions) -> Sighting:
         cells = scan.agreeing(cell)
         box = scan.box(cells)
         if options.correct_size:
             box = Box.from_center(*box.center, *(box[2:] * self._correction).tolist())
         colours, shape = colours_of(scan, box), NETWORK_WEIGHT * self._matcher.odds(scan.scores[cells].max())
+        strange = SCENE_SLOPE * max(SAME_SCENE - likeness(around, self._scenery), 0)
+        alike = [likeness(colours, known) for known in (self._first_colours, self.colours)]
         first, recent = (
-            shape
-            + options.colours * max(COLOUR_SLOPE * (likeness(colours, known) - EVEN_LIKENESS), -LARGEST_DOUBT)
-            for known in (self._first_colours, self.colours)
+            shape + options.colours * max(COLOUR_SLOPE * (each - EVEN_LIKENESS) - strange, -LARGEST_DOUBT)
+            for each in alike
         )
-        return Sighting(box, _chance(max(first, recent)), first, scan, colours)
+        return Sighting(
+            box, max(first, recent), first, alike[0] >= FAMILIAR, strange > 1, scan, colours, around
+        )
 
-    def learn(self, seen: Sighting, options: TrackingOptions) -> None:
-        self.colours = self.colours + (seen.colours - self.colours) * (options.learning_rate * seen.score)
-        self._unlearnt += 1
+    def learn(self, seen: Sighting, frames: int, options: TrackingOptions) -> None:
+        """`frames` have passed since the sighting before."""
+        share = min(options.learning_rate * frames * seen.score, 1)
+        self.colours = self.colours + (seen.colours - self.colours) * share
+        self._scenery = seen.scenery
+        self.usual_odds += (seen.odds - self.usual_odds) * 0.1
+        self._unlearnt += frames
         if self._unlearnt >= LEARN_EVERY and seen.score >= options.learn_above:
-            self._memory.learn(seen.scan, seen.box, options.learning_rate * LEARN_EVERY)
+            self._memory.learn(seen.scan, seen.box, min(options.learning_rate * max(frames, LEARN_EVERY), 1))
             self._unlearnt = 0
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from ..frames import Image
+from ..frames import Frame, Image
 from ..geometry import Box
 from .cells import Floats, Scan
 
-BINS = 8
+BINS, GROUPS = 8, 4
 SIDE = 24
 CORE = 0.8
 """The share of a box's sides that counts; its rim is mostly background."""
@@ -17,6 +17,10 @@ CORE = 0.8
 # Noise of one bin's width shares a colour among its neighbouring bins, so that no bin's edge matters.
 _DITHER = np.random.default_rng(0).integers(-128 // BINS, 128 // BINS, (SIDE, SIDE, 3), np.int16)
 _RANGES = [0, 256] * 3
+
+
+def _dithered(patch: Image) -> Image:
+    return np.asarray(cv2.add(patch, _DITHER[: patch.shape[0], : patch.shape[1]], dtype=cv2.CV_8U))
 
 
 def _histogram(pixels: Image) -> Floats:
@@ -31,8 +35,14 @@ def colours_of(scan: Scan, box: Box) -> Floats:
     corner = np.add(box.center, (len(scan.pixels) - 1) / 2) - scale * (SIDE - 1) / 2
     matrix, flags = np.column_stack([np.diag(scale), corner]), cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
     patch = cv2.warpAffine(scan.pixels, matrix, (SIDE, SIDE), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    patch = (patch + _DITHER).clip(0, 255).astype(np.uint8)
-    return np.stack([_histogram(half) / 2 for half in patch.reshape(2, -1, SIDE, 3)])
+    halves = _dithered(np.asarray(patch, np.uint8)).reshape(2, -1, SIDE, 3)
+    return np.array([_histogram(half) / 2 for half in halves], np.float32)
+
+
+def scenery(frame: Frame) -> Floats:
+    """The histogram of a whole frame, from a few of its pixels."""
+    rows, columns = (slice(length // SIDE // 2, None, max(length // SIDE, 1)) for length in frame.shape[:2])
+    return _histogram(_dithered(frame[rows, columns][:SIDE, :SIDE]))
 
 
 def likeness(a: Floats, b: Floats) -> float:
@@ -41,8 +51,16 @@ def likeness(a: Floats, b: Floats) -> float:
 
 
 def resemblance(pixels: Image, colours: Floats, size: tuple[int, int]) -> Floats:
-    """For each pixel, how much a box of `size` around it has the colours that set the target apart."""
-    own = colours.sum(0)
-    table = np.sqrt(own / (own + 10 * _histogram(pixels) + 1e-3)).ravel()
+    """For each pixel, about the `likeness` of a box of `size` around it, less for the frame's usual colours.
+
+    Each half's colours are pooled in a few groups of equal weight, and a box needs some of each.
+    """
     bins = cv2.transform((pixels // (256 // BINS)).astype(np.uint16), np.array([[BINS**2, BINS, 1.0]]))
-    return np.asarray(cv2.blur(table.take(bins), size), np.float32)
+    usual, width, height = _histogram(pixels).ravel(), size[0], max(size[1] // 2, 1)
+    total = np.zeros(bins.shape, np.float32)
+    for own, row in zip(colours.reshape(2, -1), (height - 1, 0), strict=True):
+        groups = np.minimum((2 * own.cumsum() - own) * GROUPS, GROUPS - 1).astype(int)
+        table = np.eye(GROUPS, dtype=np.float32)[groups] * (own / (own + 0.3 * usual + 1e-3))[:, None]
+        shares = cv2.blur(table.take(bins, 0), (width, height), anchor=(width // 2, row))
+        total += cv2.transform(np.sqrt(np.abs(shares)), np.sqrt(np.bincount(groups, own, GROUPS))[None])
+    return total

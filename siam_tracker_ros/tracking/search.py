@@ -16,9 +16,11 @@ MAP_PIXELS = 40_000
 """The frame is read at no more than this, whatever its size."""
 COVERED = 0.6
 """The share of a view's side in which a target would have been seen."""
-FLOOR = 0.02
+SHARPNESS = 14
+"""Visits go with this power of the likeness in colour."""
+FLOOR = 0.005
 """How often a place without the target's colours is visited, against the best one."""
-NEAR = 4.0
+NEAR = 2.0
 """How much more often the last place is visited than a far one."""
 
 
@@ -34,11 +36,17 @@ class Search:
         self._nearness = 1 + NEAR / (1 + np.hypot(x - cx, y[:, None] - cy) / side) ** 2
         self._due = np.zeros_like(self._nearness)
 
+    def restart(self) -> None:
+        """Forgets which places have been visited."""
+        self._due[:] = 0
+
     def next_view(self, frame: Frame, colours: Floats) -> View:
         step = self._step
-        match = resemblance(np.ascontiguousarray(frame[::step, ::step]), colours, self._size) ** 3
+        match = resemblance(np.ascontiguousarray(frame[::step, ::step]), colours, self._size) ** SHARPNESS
         self._due += self._nearness
-        row, column = divmod(int((self._due * (match + FLOOR * match.max() + 1e-9)).argmax()), match.shape[1])
+        row, column = divmod(
+            int((self._due * (match + FLOOR * match.max() + 1e-20)).argmax()), match.shape[1]
+        )
         reach = round(self._side * COVERED / 2 / step)
         self._due[max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1] = 0
         return View(column * step, row * step, self._side)

@@ -4,38 +4,44 @@ from __future__ import annotations
 
 from ..frames import Frame
 from ..geometry import Box
-from .appearance import Appearance, Sighting
+from .appearance import Appearance
 from .cells import Matcher
-from .crops import View
+from .flow import Anchor, Carried
 from .motion import Clock, Motion
 from .options import TrackingOptions
-from .search import Search
+from .recovery import FAINT_WINDOW, Recovery
 
 SMALLEST_SIDE = 4.0
-WIDE_ZOOM, SEARCH_ZOOM = 1.5, 1.3
-FAINT_WINDOW = 0.07
-"""The window's weight where the target's place is in doubt."""
+WIDE_ZOOM = 1.5
+USABLE, TRUSTED = 0.4, 0.55
+"""The flow's trust that predicts the box, and that which stands in for the network."""
+SURE = 0.5
+"""Before it may, the network must have had this score."""
+SIZE_FRAMES = 3
+"""Over fewer frames than this, the flow knows a change of size better than the network does."""
 
 
 class Track:
-    """A frame costs at most two runs of the network, lost or not."""
+    """A frame costs at most one run of the network, lost or not."""
 
     def __init__(self, matcher: Matcher, frame: Frame, box: Box, stamp: float | None) -> None:
-        self._view = matcher.view
+        self._matcher = matcher
         self.height, self.width = frame.shape[:2]
         self.box, self.score = self._bounded(box), 1.0
         self.lost = self.given_up = False
         self._appearance = Appearance(matcher, frame, self.box)
         self._clock, self._motion = Clock(stamp), Motion()
+        self._anchor: Anchor | None = Anchor(frame, self.box)
+        self._steady, self._coasted = False, 0
         self._misses, self._unseen = 0, 0.0
-        self._search: Search | None = None
-        self._lead: Box | None = None
+        self._recovery: Recovery | None = None
 
     def update(self, frame: Frame, stamp: float | None, options: TrackingOptions) -> None:
         self._fit_resolution(*frame.shape[:2])
         self._unseen += self._clock.advance(stamp)
         if not options.long_term:
-            self._accept(*self._appearance.match(frame, self._view(self.box), self.box, options), options)
+            view = self._matcher.view(self.box)
+            self._accept(*self._appearance.match(frame, view, self.box, options), options.size_rate)
         elif not self.lost:
             self._follow(frame, options)
         elif self.given_up or 0 < options.give_up_after < self._unseen:
@@ -43,49 +49,48 @@ class Track:
         else:
             self._find(frame, options)
 
-    def _look(self, frame: Frame, view: View, window: float, options: TrackingOptions) -> Sighting:
-        return self._appearance.look(frame, view, self.box, window, options)
-
     def _follow(self, frame: Frame, options: TrackingOptions) -> None:
         expected = self._bounded(self._motion.predict(self.box, self._unseen, options.momentum))
-        seen = self._look(frame, self._view(expected), options.window, options)
-        if seen.score < options.lose_below:
-            wide = self._look(frame, self._view(expected, WIDE_ZOOM), FAINT_WINDOW, options)
-            if wide.score < options.find_above:
-                self._misses += 1
-                self.score, self.lost = seen.score, self._misses > options.patience
-                return
-            seen = wide
+        box, trust = self._anchor.carry(frame, expected) if self._anchor else (expected, 0.0)
+        carried = Carried(self._bounded(box), trust) if trust >= USABLE else Carried(expected, 0.0)
+        if trust >= TRUSTED and self._steady and self._coasted < options.coast:
+            self._motion.observe(self.box, carried.box, self._unseen)
+            self.box, self._unseen, self._coasted = carried.box, 0.0, self._coasted + 1
+        else:
+            self._measure(frame, carried, options)
+
+    def _measure(self, frame: Frame, carried: Carried, options: TrackingOptions) -> None:
+        expected, wide = carried.box, self._misses % 2 and not carried.trust
+        view = self._matcher.view(expected, WIDE_ZOOM if wide else 1)
+        seen = self._appearance.look(frame, view, expected, FAINT_WINDOW if wide else options.window, options)
+        if seen.score < (options.find_above if wide else options.lose_below):
+            self._steady, self._misses = False, self._misses + 1
+            self.score, self.lost = min(seen.score, options.lose_below), self._misses > options.patience
+            return
+        frames = self._coasted + 1
+        self._appearance.learn(seen, frames, options)
         self._motion.observe(self.box, seen.box, self._unseen)
-        self._accept(seen.box, seen.score, options)
-        self._appearance.learn(seen, options)
+        self.box = expected
+        share = min(frames / SIZE_FRAMES, 1) if carried.trust else 1
+        self._accept(seen.box, seen.score, options.size_rate * share)
+        self._anchor = Anchor(frame, self.box)
+        self._steady = bool(carried.trust and seen.score >= SURE)
 
     def _find(self, frame: Frame, options: TrackingOptions) -> None:
-        """What the search sees is only a lead. It counts when the next frame, centred on it, agrees."""
-        lead, self._lead = self._lead, None
-        home = self._view(self.box)
-        seen = self._look(frame, self._view(lead) if lead else home, FAINT_WINDOW, options)
-        cx, cy = seen.box.center
-        near = max(abs(cx - home.cx), abs(cy - home.cy)) < home.side / 2
-        if seen.score >= (options.find_above if near else options.find_far_above):
+        if not self._recovery:
+            self._recovery = Recovery(self._matcher, self._appearance, self.box, self.width, self.height)
+        seen, found = self._recovery.look(frame, options)
+        if found:
             self._motion = Motion()
-            self._accept(seen.box, seen.score, options)
-            return
-        self.score = min(seen.score, options.lose_below)
-        self._search = self._search or Search(self.box, home.side * SEARCH_ZOOM, self.width, self.height)
-        seen = self._look(frame, self._search.next_view(frame, self._appearance.colours), 0.0, options)
-        if seen.score >= options.find_above:
-            self._lead = self._towards(seen.box, 0.5)
+            self._accept(seen.box, seen.score, options.size_rate)
+        else:
+            self.score = min(seen.score, options.lose_below)
 
-    def _accept(self, box: Box, score: float, options: TrackingOptions) -> None:
-        self.box, self.score = self._towards(box, options.size_rate * score), score
-        self.lost = self.given_up = False
-        self._misses, self._unseen, self._search, self._lead = 0, 0.0, None, None
-
-    def _towards(self, seen: Box, share: float) -> Box:
-        """At the place of `seen`, with a share of its change in size."""
-        w, h = (old * (new / old) ** share for old, new in zip(self.box[2:], seen[2:], strict=True))
-        return self._bounded(Box.from_center(*seen.center, w, h))
+    def _accept(self, box: Box, score: float, size_rate: float) -> None:
+        self.box, self.score = self._bounded(self.box.towards(box, size_rate * score)), score
+        self.lost = self.given_up = self._steady = False
+        self._misses, self._coasted, self._unseen = 0, 0, 0.0
+        self._anchor = self._recovery = None
 
     def _bounded(self, box: Box) -> Box:
         """With its centre in the frame, and a size between a few pixels and the frame's."""
@@ -98,4 +103,4 @@ class Track:
             sx, sy = width / self.width, height / self.height
             self.height, self.width = height, width
             self.box = self._bounded(Box(self.box.x * sx, self.box.y * sy, self.box.w * sx, self.box.h * sy))
-            self._motion, self._search, self._lead = Motion(), None, None
+            self._motion, self._anchor, self._recovery = Motion(), None, None

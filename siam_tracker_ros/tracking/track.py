@@ -17,8 +17,10 @@ USABLE, TRUSTED = 0.4, 0.55
 """The flow's trust that predicts the box, and that which stands in for the network."""
 SURE = 0.5
 """Before it may, the network must have had this score."""
-SIZE_FRAMES = 3
-"""Over fewer frames than this, the flow knows a change of size better than the network does."""
+GRIP = 0.4
+"""How much more the window weighs where the flow says where the target went."""
+SIZE_SHARE = 1 / 3
+"""What is left of `size_rate` for each frame on which the flow has measured the change of size."""
 
 
 class Track:
@@ -60,10 +62,12 @@ class Track:
             self._measure(frame, carried, options)
 
     def _measure(self, frame: Frame, carried: Carried, options: TrackingOptions) -> None:
-        expected, wide = carried.box, self._misses % 2 and not carried.trust
+        expected, trust = carried
+        wide = self._misses % 2 and not trust
         view = self._matcher.view(expected, WIDE_ZOOM if wide else 1)
-        seen = self._appearance.look(frame, view, expected, FAINT_WINDOW if wide else options.window, options)
-        if seen.score < (options.find_above if wide else options.lose_below):
+        window = FAINT_WINDOW if wide else options.window + (1 - options.window) * GRIP * trust
+        seen = self._appearance.look(frame, view, expected, window, options)
+        if seen.score < (options.find_above if wide or seen.elsewhere else options.lose_below):
             self._steady, self._misses = False, self._misses + 1
             self.score, self.lost = min(seen.score, options.lose_below), self._misses > options.patience
             return
@@ -71,10 +75,8 @@ class Track:
         self._appearance.learn(seen, frames, options)
         self._motion.observe(self.box, seen.box, self._unseen)
         self.box = expected
-        share = min(frames / SIZE_FRAMES, 1) if carried.trust else 1
-        self._accept(seen.box, seen.score, options.size_rate * share)
-        self._anchor = Anchor(frame, self.box)
-        self._steady = bool(carried.trust and seen.score >= SURE)
+        self._accept(seen.box, seen.score, min(options.size_rate * (frames * SIZE_SHARE if trust else 1), 1))
+        self._anchor, self._steady = Anchor(frame, self.box), trust > 0 and seen.score >= SURE
 
     def _find(self, frame: Frame, options: TrackingOptions) -> None:
         if not self._recovery:

@@ -209,3 +209,16 @@ def test_flow_does_not_delay_the_loss_of_a_target_that_vanishes(lite, views, fra
     results = [tracker.update(image) for image in covered(views[0], tracker.options.patience + 1)]
     assert results[0].score < 0.2
     assert results[-1].state == "lost"
+
+
+def test_a_target_in_new_surroundings_is_found_in_the_end(lite, views):
+    tracker, (x, y, w, h) = started(lite, views[0]), map(round, views[0].box)
+    for image in covered(views[0], 10):
+        tracker.update(image)
+    moved, around = (
+        views[0].image[..., [1, 2, 0]].copy(),
+        np.s_[y - h // 2 : y + 3 * h // 2, x - w : x + 2 * w],
+    )
+    moved[around] = views[0].image[around]
+    result = [tracker.update(moved) for _ in range(160)][-1]
+    assert result.state == "tracking" and overlap(result.box, views[0].box) > 0.5

@@ -10,10 +10,11 @@ import numpy as np
 from ..frames import Frame
 from ..geometry import Box
 from .cells import Floats, Matcher, Scan
-from .colours import colours_of, likeness, scenery
+from .colours import colours_of, likeness
 from .crops import View
 from .memory import Memory
 from .options import TrackingOptions
+from .scene import Change, Scene
 
 FIRST_VIEWS = (0.1, 1.2), (-0.1, 1 / 1.2)
 """Shifts, in target sizes, and zooms: the network must measure the first box, not find it as expected."""
@@ -24,8 +25,6 @@ LEARN_EVERY = 3
 NETWORK_WEIGHT, COLOUR_SLOPE, EVEN_LIKENESS = 0.75, 13.0, 0.79
 LARGEST_DOUBT = 4.0
 """What colours can take from the odds. A change of light alone must not end a track."""
-SCENE_SLOPE, SAME_SCENE = 12.0, 0.8
-"""The odds fall in a frame whose colours are less like those of the last frame with the target."""
 FAMILIAR, RIVAL_LEAD, RIVAL_REACH = 0.8, 3.0, 1.2
 """Below that likeness to the first colours, an object with this lead in odds takes the track, if it is
 within so many target sizes."""
@@ -39,11 +38,10 @@ class Sighting(NamedTuple):
     """The same by the first frame alone."""
     familiar: bool
     """It has the first frame's colours."""
-    elsewhere: bool
-    """The frame shows another scene than the last one with the target."""
+    cut: bool
+    """The scene has changed at a stroke since the look before."""
     scan: Scan
     colours: Floats
-    scenery: Floats
 
     @property
     def score(self) -> float:
@@ -64,7 +62,7 @@ class Appearance:
         self._correction = (box[2:] / np.mean(sizes, 0)).clip(1 / LARGEST_CORRECTION, LARGEST_CORRECTION)
         self._memory = Memory(scans, box)
         self._first_colours = self.colours = colours_of(scans[-1], box)
-        self._scenery, self._unlearnt = scenery(frame), 0
+        self._scene, self._unlearnt = Scene(frame), 0
         self.usual_odds = 4.0
         """The running mean of the sightings' odds."""
 
@@ -79,7 +77,7 @@ class Appearance:
         scan = self._matcher.scan(frame, view, self._template)
         scores = scan.scores + (self._memory.response(scan) - scan.scores) * options.memory
         best = scan.best(scores, like, window, options.penalty)
-        around = scenery(frame)
+        around = self._scene.see(frame)
         seen = self._sighting(scan, best, around, options)
         if not seen.familiar:
             # A stranger who crosses slowly takes the memory and the colours along, but not the first frame.
@@ -90,27 +88,25 @@ class Appearance:
                 return rival
         return seen
 
-    def _sighting(self, scan: Scan, cell: int, around: Floats, options: TrackingOptions) -> Sighting:
+    def _sighting(self, scan: Scan, cell: int, around: Change, options: TrackingOptions) -> Sighting:
         cells = scan.agreeing(cell)
         box = scan.box(cells)
         if options.correct_size:
             box = Box.from_center(*box.center, *(box[2:] * self._correction).tolist())
         colours, shape = colours_of(scan, box), NETWORK_WEIGHT * self._matcher.odds(scan.scores[cells].max())
-        strange = SCENE_SLOPE * max(SAME_SCENE - likeness(around, self._scenery), 0)
         alike = [likeness(colours, known) for known in (self._first_colours, self.colours)]
         first, recent = (
-            shape + options.colours * max(COLOUR_SLOPE * (each - EVEN_LIKENESS) - strange, -LARGEST_DOUBT)
+            shape
+            + options.colours * max(COLOUR_SLOPE * (each - EVEN_LIKENESS) - around.doubt, -LARGEST_DOUBT)
             for each in alike
         )
-        return Sighting(
-            box, max(first, recent), first, alike[0] >= FAMILIAR, strange > 1, scan, colours, around
-        )
+        return Sighting(box, max(first, recent), first, alike[0] >= FAMILIAR, around.cut, scan, colours)
 
     def learn(self, seen: Sighting, frames: int, options: TrackingOptions) -> None:
         """`frames` have passed since the sighting before."""
         share = min(options.learning_rate * frames * seen.score, 1)
         self.colours = self.colours + (seen.colours - self.colours) * share
-        self._scenery = seen.scenery
+        self._scene.confirm()
         self.usual_odds += (seen.odds - self.usual_odds) * 0.1
         self._unlearnt += frames
         if self._unlearnt >= LEARN_EVERY and seen.score >= options.learn_above:

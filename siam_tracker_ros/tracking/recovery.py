@@ -49,7 +49,7 @@ class Recovery:
         else:
             view, window = self._view(checked.box) if checked else self._home, FAINT_WINDOW
         seen = self._appearance.look(frame, view, self._box, window, options)
-        if seen.elsewhere:
+        if seen.cut:
             self._search.restart()
 
         best = bool(checked or not self._lead or seen.score >= self._lead.score)

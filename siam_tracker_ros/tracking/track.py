@@ -34,7 +34,7 @@ class Track:
         self._appearance = Appearance(matcher, frame, self.box)
         self._clock, self._motion = Clock(stamp), Motion()
         self._anchor: Anchor | None = Anchor(frame, self.box)
-        self._steady, self._coasted = False, 0
+        self._steady, self._cut, self._coasted = False, False, 0
         self._misses, self._unseen = 0, 0.0
         self._recovery: Recovery | None = None
 
@@ -67,7 +67,8 @@ class Track:
         view = self._matcher.view(expected, WIDE_ZOOM if wide else 1)
         window = FAINT_WINDOW if wide else options.window + (1 - options.window) * GRIP * trust
         seen = self._appearance.look(frame, view, expected, window, options)
-        if seen.score < (options.find_above if wide or seen.elsewhere else options.lose_below):
+        self._cut |= seen.cut
+        if seen.score < (options.find_above if wide or self._cut else options.lose_below):
             self._steady, self._misses = False, self._misses + 1
             self.score, self.lost = min(seen.score, options.lose_below), self._misses > options.patience
             return
@@ -90,7 +91,7 @@ class Track:
 
     def _accept(self, box: Box, score: float, size_rate: float) -> None:
         self.box, self.score = self._bounded(self.box.towards(box, size_rate * score)), score
-        self.lost = self.given_up = self._steady = False
+        self.lost = self.given_up = self._steady = self._cut = False
         self._misses, self._coasted, self._unseen = 0, 0, 0.0
         self._anchor = self._recovery = None
 

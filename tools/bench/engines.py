@@ -30,9 +30,10 @@ def boxes(tracker, views):
 
 
 def milliseconds(trackers, views):
-    """The mean update() of each tracker, with everything on, in alternating passes."""
+    """The mean update() of each tracker, with everything on and the network on each frame, by turns."""
     means = []
     for tracker in trackers * 3:
+        tracker.options = TrackingOptions(coast=0)
         tracker.init(views[0].image, views[0].box)
         began = time.perf_counter()
         for view in views[1:]:

@@ -10,17 +10,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from siam_tracker_ros import Tracker
+from siam_tracker_ros import Tracker, TrackingOptions
 from siam_tracker_ros.catalog import shared_file
 from siam_tracker_ros.simulation import Scene, SceneOptions
 
 ROUNDS = 10
 
 
-def timed(parent, images, box, lost=False, targets=1):
+def timed(parent, images, box, lost=False, targets=1, coast=TrackingOptions.coast):
     """Milliseconds for each frame."""
     trackers, times = [parent.spawn() for _ in range(targets)], []
     for tracker in trackers:
+        tracker.options = TrackingOptions(coast=coast)
         tracker.init(images[0], box)
     for image in images[1:]:
         began = time.perf_counter()
@@ -45,6 +46,7 @@ def updates(model):
 
     cases = {
         "480p": (small, box),
+        "480p, the network on each frame": (small, box, False, 1, 0),
         "4K, the same target": (large, box),
         "4K, a target of 2000 pixels": (close, filling),
         "480p, lost": (gone(small), box, True),

@@ -20,6 +20,7 @@ FIRST_VIEWS = (0.1, 1.2), (-0.1, 1 / 1.2)
 """Shifts, in target sizes, and zooms: the network must measure the first box, not find it as expected."""
 LARGEST_CORRECTION = 1.4
 LEARN_EVERY = 3
+FIRST_USUAL_ODDS, USUAL_RATE = 4.0, 0.1
 
 # A logistic regression of "on the target" on the network's odds and the colours' likeness.
 NETWORK_WEIGHT, COLOUR_SLOPE, EVEN_LIKENESS = 0.75, 13.0, 0.79
@@ -63,7 +64,7 @@ class Appearance:
         self._memory = Memory(scans, box)
         self._first_colours = self.colours = colours_of(scans[-1], box)
         self._scene, self._unlearnt = Scene(frame), 0
-        self.usual_odds = 4.0
+        self.usual_odds = FIRST_USUAL_ODDS
         """The running mean of the sightings' odds."""
 
     def match(self, frame: Frame, view: View, like: Box, options: TrackingOptions) -> tuple[Box, float]:
@@ -77,18 +78,18 @@ class Appearance:
         scan = self._matcher.scan(frame, view, self._template)
         scores = scan.scores + (self._memory.response(scan) - scan.scores) * options.memory
         best = scan.best(scores, like, window, options.penalty)
-        around = self._scene.see(frame)
-        seen = self._sighting(scan, best, around, options)
+        change = self._scene.see(frame)
+        seen = self._sighting(scan, best, change, options)
         if not seen.familiar:
             # A stranger who crosses slowly takes the memory and the colours along, but not the first frame.
             others = scan.scores * ~scan.agreeing(best, 1.5)
-            rival = self._sighting(scan, int(others.argmax()), around, options)
+            rival = self._sighting(scan, int(others.argmax()), change, options)
             beside = math.dist(rival.box.center, seen.box.center) < RIVAL_REACH * seen.box.size
             if beside and rival.first_odds > max(seen.first_odds, 0) + RIVAL_LEAD:
                 return rival
         return seen
 
-    def _sighting(self, scan: Scan, cell: int, around: Change, options: TrackingOptions) -> Sighting:
+    def _sighting(self, scan: Scan, cell: int, change: Change, options: TrackingOptions) -> Sighting:
         cells = scan.agreeing(cell)
         box = scan.box(cells)
         if options.correct_size:
@@ -97,17 +98,17 @@ class Appearance:
         alike = [likeness(colours, known) for known in (self._first_colours, self.colours)]
         first, recent = (
             shape
-            + options.colours * max(COLOUR_SLOPE * (each - EVEN_LIKENESS) - around.doubt, -LARGEST_DOUBT)
+            + options.colours * max(COLOUR_SLOPE * (each - EVEN_LIKENESS) - change.doubt, -LARGEST_DOUBT)
             for each in alike
         )
-        return Sighting(box, max(first, recent), first, alike[0] >= FAMILIAR, around.cut, scan, colours)
+        return Sighting(box, max(first, recent), first, alike[0] >= FAMILIAR, change.cut, scan, colours)
 
     def learn(self, seen: Sighting, frames: int, options: TrackingOptions) -> None:
         """`frames` have passed since the sighting before."""
         share = min(options.learning_rate * frames * seen.score, 1)
         self.colours = self.colours + (seen.colours - self.colours) * share
         self._scene.confirm()
-        self.usual_odds += (seen.odds - self.usual_odds) * 0.1
+        self.usual_odds += (seen.odds - self.usual_odds) * USUAL_RATE
         self._unlearnt += frames
         if self._unlearnt >= LEARN_EVERY and seen.score >= options.learn_above:
             self._memory.learn(seen.scan, seen.box, min(options.learning_rate * max(frames, LEARN_EVERY), 1))

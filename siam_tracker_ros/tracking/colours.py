@@ -13,6 +13,8 @@ BINS, GROUPS = 8, 4
 SIDE = 24
 CORE = 0.8
 """The share of a box's sides that counts; its rim is mostly background."""
+COMMONNESS = 0.3
+"""In the search, how much a colour's share of the frame counts against its share of the target."""
 
 # Noise of one bin's width shares a colour among its neighbouring bins, so that no bin's edge matters.
 _DITHER = np.random.default_rng(0).integers(-128 // BINS, 128 // BINS, (SIDE, SIDE, 3), np.int16)
@@ -60,7 +62,7 @@ def resemblance(pixels: Image, colours: Floats, size: tuple[int, int]) -> Floats
     total = np.zeros(bins.shape, np.float32)
     for own, row in zip(colours.reshape(2, -1), (height - 1, 0), strict=True):
         groups = np.minimum((2 * own.cumsum() - own) * GROUPS, GROUPS - 1).astype(int)
-        table = np.eye(GROUPS, dtype=np.float32)[groups] * (own / (own + 0.3 * usual + 1e-3))[:, None]
+        table = np.eye(GROUPS, dtype=np.float32)[groups] * (own / (own + COMMONNESS * usual + 1e-3))[:, None]
         shares = cv2.blur(table.take(bins, 0), (width, height), anchor=(width // 2, row))
         total += cv2.transform(np.sqrt(np.abs(shares)), np.sqrt(np.bincount(groups, own, GROUPS))[None])
     return total

@@ -1,4 +1,4 @@
-"""Carries a box to a later frame by optical flow, at a tenth of the cost of a small network."""
+"""Carries a box to a later frame by optical flow, which costs far less than a network."""
 
 from __future__ import annotations
 

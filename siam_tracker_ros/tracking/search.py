@@ -44,9 +44,8 @@ class Search:
         step = self._step
         match = resemblance(np.ascontiguousarray(frame[::step, ::step]), colours, self._size) ** SHARPNESS
         self._due += self._nearness
-        row, column = divmod(
-            int((self._due * (match + FLOOR * match.max() + 1e-20)).argmax()), match.shape[1]
-        )
+        urgency = self._due * (match + FLOOR * match.max() + 1e-20)
+        row, column = divmod(int(urgency.argmax()), match.shape[1])
         reach = round(self._side * COVERED / 2 / step)
         self._due[max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1] = 0
         return View(column * step, row * step, self._side)

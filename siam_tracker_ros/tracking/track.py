@@ -34,8 +34,9 @@ class Track:
         self._appearance = Appearance(matcher, frame, self.box)
         self._clock, self._motion = Clock(stamp), Motion()
         self._anchor: Anchor | None = Anchor(frame, self.box)
-        self._steady, self._cut, self._coasted = False, False, 0
-        self._misses, self._unseen = 0, 0.0
+        self._steady = False  # the last measurement was sure, and the flow had led to it
+        self._cut = False  # the scene has changed at a stroke since the last sighting
+        self._misses, self._coasted, self._unseen = 0, 0, 0.0
         self._recovery: Recovery | None = None
 
     def update(self, frame: Frame, stamp: float | None, options: TrackingOptions) -> None:

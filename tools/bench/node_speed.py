@@ -51,7 +51,8 @@ def measure(args, size, rate, model, has_target, watched):
             bench.probe.until(lambda: bench.probe.node.count_subscribers(f"tracker/{watched[1]}"))
         bench.answer(view(0, *size).image)
         if has_target:
-            bench.select(view(0, *size).box)
+            bench.select(view(0, *size).box)  # discovery can hold a first message back for seconds
+            bench.answer_until(lambda answer: answer.detections, view(0, *size).image)
         play(bench, itertools.islice(there_and_back, 2 * rate), rate)
         count, cpu = round(args.seconds * rate), cpu_seconds(bench)
         heard = play(bench, itertools.islice(there_and_back, count), rate)

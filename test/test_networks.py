@@ -9,7 +9,7 @@ from siam_tracker_ros import InputError
 from siam_tracker_ros.catalog import shared_file
 from siam_tracker_ros.networks.config import NetworkConfig
 from siam_tracker_ros.networks.ctt import CrossedLayer, box_code
-from siam_tracker_ros.networks.fusion import correlate
+from siam_tracker_ros.networks.fusion import correlate, max_pool_3d
 from siam_tracker_ros.networks.weights import build_network
 from siam_tracker_ros.training.recipe import load_recipe
 
@@ -74,6 +74,28 @@ def test_cmax_pools_over_channel_height_and_width():
     assert fusion.embed([spike], None)[0].equal(expected / 7**2)
 
 
+@pytest.mark.parametrize("size", [1, 3, 5])
+def test_two_pools_are_the_pool_in_three_dimensions(size):
+    maps = torch.randn(2, 9, 6, 7)
+    assert max_pool_3d(maps, size).equal(torch.max_pool3d(maps[:, None], size, 1, size // 2)[:, 0])
+
+
+def test_joint_fusion_adds_to_the_papers_and_leaves_that_as_it_is():
+    joint, paper = (
+        build_network(NetworkConfig(backbone_depth=3, width=8, fusion=name)).eval().fusion
+        for name in ("joint", "depthwise")
+    )
+    assert not paper.load_state_dict(joint.state_dict(), strict=False).missing_keys
+    template, search = ([torch.randn(1, c, side, side) for c in (192, 384)] for side in (15, 31))
+
+    def fused(fusion, extent):
+        return fusion(search, fusion.embed(template, torch.tensor([extent])))[0]
+
+    assert not fused(joint, (0.5, 0.5)).equal(fused(joint, (0.3, 0.7)))
+    joint.detail[0].weight.zero_()
+    assert fused(joint, (0.3, 0.7)).equal(fused(paper, (0.5, 0.5)))
+
+
 def test_correlation_keeps_channels_and_samples_apart():
     maps, kernels = torch.randn(2, 3, 9, 9), torch.randn(2, 3, 7, 7)
     result = correlate(maps, kernels)
@@ -105,6 +127,7 @@ def test_an_encoder_follows_equations_1_and_2():
     [
         ("cafsn-lite", {}, 20),
         ("ctt", {"encoders": 1, "decoders": 1}, 16),
+        ("cafsn", {"backbone_depth": 2}, 25),
         ("cafsn-paper", {"backbone_depth": 2}, 25),
         ("cafsn-paper", {"backbone_depth": 2, "cmax_kernel": 1, "centre_branch": False}, 25),
         ("cafsn-paper", {"backbone_depth": 3, "backbone": "resnet50.a1_in1k"}, 26),

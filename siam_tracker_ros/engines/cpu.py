@@ -54,7 +54,7 @@ class CpuEngine:
         self._bound: Template = None
 
     def embed(self, crop: Image, extent: tuple[float, float]) -> Template:
-        # The graphs of the papers' networks have no input for the extent.
+        # A network that does not use the extent has no input for it.
         for buffer, value in zip(self._embed_inputs, (crop, extent), strict=False):
             buffer[0] = value
         self._embed.infer(share_outputs=True)

@@ -7,10 +7,14 @@ from torch import Tensor, nn
 from ..errors import InputError
 from .base import Network, Prediction, Template
 from .config import NetworkConfig
-from .fusion import CMaxFusion, PixelFusion
+from .fusion import CMaxFusion, JointFusion, PixelFusion
 from .layers import convolution
 
-FUSIONS: dict[str, type[CMaxFusion | PixelFusion]] = {"depthwise": CMaxFusion, "pixel": PixelFusion}
+FUSIONS: dict[str, type[CMaxFusion | PixelFusion]] = {
+    "depthwise": CMaxFusion,
+    "pixel": PixelFusion,
+    "joint": JointFusion,
+}
 
 
 class Separable(nn.Module):
@@ -39,9 +43,9 @@ class Cafsn(Network):
         super().__init__(config)
         if config.fusion not in FUSIONS:
             raise InputError(f"unknown fusion {config.fusion!r}; the fusions are {', '.join(FUSIONS)}")
-        if config.fusion == "depthwise" and set(self.backbone.strides) != {config.stride}:
+        if config.fusion != "pixel" and set(self.backbone.strides) != {config.stride}:
             raise InputError(
-                f"depthwise fusion needs maps of stride {config.stride}, which {config.backbone} lacks"
+                f"{config.fusion} fusion needs maps of stride {config.stride}, which {config.backbone} lacks"
             )
         self.fusion = FUSIONS[config.fusion](config, self.backbone)
         self.class_tower, self.box_tower = _tower(config), _tower(config)

@@ -26,7 +26,7 @@ class NetworkConfig(Settings):
     search_size: int = setting(255, "Side of the search crop", 128, 1024)
     width: int = setting(256, "Channels after the backbone", 8, 1024)
 
-    fusion: str = setting("depthwise", "CAFSN: depthwise (the paper's) or pixel correlation")
+    fusion: str = setting("depthwise", "CAFSN: depthwise (the paper's) or pixel correlation, or both: joint")
     cmax_kernel: int = setting(3, "CAFSN: side of the 3D C-Max pool; 1 turns it off", 1, 7)
     centre_branch: bool = setting(True, "CAFSN: multiply the score by the centre branch")
     separable_head: bool = setting(False, "CAFSN: separable convolutions in the towers")

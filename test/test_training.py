@@ -19,6 +19,7 @@ from siam_tracker_ros.cli.main import main
 from siam_tracker_ros.networks.config import read_header
 from siam_tracker_ros.networks.weights import load_network
 from siam_tracker_ros.training.batches import Batch, Batches, as_input
+from siam_tracker_ros.training.checkpoints import save_checkpoint
 from siam_tracker_ros.training.optimisers import orthogonalised
 from siam_tracker_ros.training.pairs import SampleMaker, Sampling
 from siam_tracker_ros.training.readers import read_libraries
@@ -212,6 +213,23 @@ def test_a_time_budget_ends_the_run_and_another_recipe_cannot_resume_it(squares,
     assert main(finetune(squares, tmp_path, "--set=schedule.steps=1000000", "--minutes=0.001")) == 0
     assert main(finetune(squares, tmp_path, "--set=schedule.steps=5")) == 1
     assert "another schedule.steps" in capsys.readouterr().err
+
+
+def test_a_checkpoint_resumes_by_its_own_recipe_when_the_file_has_changed(squares, tmp_path, capsys):
+    file, checkpoint = tmp_path / "recipe.yaml", tmp_path / "run/checkpoint.safetensors"
+    file.write_text("schedule: {steps: 3, batch: 2, validation_samples: 2}")
+    old = replace(load_recipe(file), data=(Source(squares.name),))
+    trainer = Trainer(old, checkpoint.parent, "cpu", weights_path("cafsn-lite"))
+    trainer.step(Batches(library_of(squares), trainer.recipe, 2, 0)[0])
+    save_checkpoint(checkpoint, trainer.network, trainer.optimiser, trainer.recipe, trainer.at)
+    file.write_text(f"schedule: {{steps: 9}}\ndata: [{{path: {squares.name}}}]")
+    common = ["--data", str(squares.parent), "--out", str(checkpoint.parent), *QUICK]
+    assert main(["train", str(file), "--from=cafsn-lite", *common]) == 1
+    assert "give this file as the recipe" in capsys.readouterr().err
+    assert main(["train", str(checkpoint), *common]) == 0
+    assert "step 3:" in capsys.readouterr().out
+    assert main(["train", str(weights_path("cafsn-lite")), *common]) == 1
+    assert "is not a checkpoint" in capsys.readouterr().err
 
 
 def test_two_processes_train_under_torchrun(squares, tmp_path, monkeypatch):

@@ -14,7 +14,8 @@ from .options import positive_int
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "recipe", help=f"a YAML file, or one of {', '.join(MODELS)}, cafsn-paper, ctt-paper, finetune"
+        "recipe",
+        help=f"a YAML file, a checkpoint, or one of {', '.join(MODELS)}, cafsn-paper, ctt-paper, finetune",
     )
     parser.add_argument(
         "--data",
@@ -52,14 +53,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import torch
 
+    from ..training.checkpoints import stored_recipe
     from ..training.readers import read_libraries
     from ..training.recipe import Source, load_recipe
     from ..training.trainer import Trainer
 
-    named = not Path(args.recipe).suffix
-    recipe = load_recipe(
-        shared_file(f"config/recipes/{args.recipe}.yaml") if named else Path(args.recipe), args.set
-    )
+    suffix = Path(args.recipe).suffix
+    file = Path(args.recipe) if suffix else shared_file(f"config/recipes/{args.recipe}.yaml")
+    recipe = (stored_recipe if suffix == ".safetensors" else load_recipe)(file, args.set)
     if args.recipe == "finetune" and not args.start:
         raise InputError(f"finetune needs a model to start from: add --from with one of {', '.join(MODELS)}")
     if args.workers < 0 or (args.minutes is not None and not args.minutes > 0):

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -15,7 +17,7 @@ from torch.optim import Optimizer
 
 from ..errors import InputError
 from ..files import write_atomically
-from .recipe import Recipe
+from .recipe import Recipe, load_recipe
 
 FORMAT_VERSION = 1
 
@@ -40,15 +42,25 @@ def save_checkpoint(
     write_atomically(path, save(tensors, {name: json.dumps(value) for name, value in metadata.items()}))
 
 
-def load_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, recipe: Recipe) -> Position:
+def _metadata(path: Path) -> tuple[dict[str, Any], Position]:
     try:
         with safe_open(path, "pt") as file:
             metadata = {name: json.loads(value) for name, value in (file.metadata() or {}).items()}
-        version, stored = metadata["format_version"], metadata["recipe"]
+        version = metadata["format_version"]
+        if version <= FORMAT_VERSION:
+            return metadata["recipe"], Position(**metadata["position"])
     except (SafetensorError, KeyError, ValueError) as error:
         raise InputError(f"{path} is damaged or is not a checkpoint: {error!r}") from error
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path} has format version {version}; this release reads up to {FORMAT_VERSION}")
+    raise InputError(f"{path} has format version {version}; this release reads up to {FORMAT_VERSION}")
+
+
+def stored_recipe(path: Path, changes: Iterable[str] = ()) -> Recipe:
+    """The recipe that a checkpoint was made with, whatever has become of its file."""
+    return load_recipe(path, changes, _metadata(path)[0])
+
+
+def load_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, recipe: Recipe) -> Position:
+    stored, position = _metadata(path)
     now = json.loads(json.dumps(asdict(recipe)))
     changed = ["data"] if stored.pop("data") != now["data"] else []
     changed += [
@@ -56,7 +68,8 @@ def load_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, recipe
     ]
     if changed:
         raise InputError(
-            f"{path} was made with another {', '.join(changed)}; undo that or choose a new --out"
+            f"{path} was made with another {', '.join(changed)}; undo that, give this file as the recipe,"
+            " or choose a new --out"
         )
     groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
     for key, value in load_file(path).items():
@@ -71,4 +84,4 @@ def load_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, recipe
         for index, values in groups.items()
     }
     optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
-    return Position(**metadata["position"])
+    return position

@@ -88,10 +88,10 @@ class Recipe:
     data: tuple[Source, ...] = ()
 
 
-def load_recipe(path: Path, changes: Iterable[str] = ()) -> Recipe:
-    """Reads a recipe file. Each change is `section.name=value`."""
+def load_recipe(path: Path, changes: Iterable[str] = (), document: Any = None) -> Recipe:
+    """Reads a recipe file, unless its `document` is given. Each change is `section.name=value`."""
     try:
-        document = yaml.safe_load(path.read_bytes())
+        document = yaml.safe_load(path.read_bytes()) if document is None else document
         if not isinstance(document, dict) or not document.keys() <= {item.name for item in fields(Recipe)}:
             raise InputError("the sections of a recipe are network, sampling, schedule and data")
         if isinstance(document.get("data"), str):

@@ -105,6 +105,12 @@ def _frame(samples: NDArray[Any], encoding: Encoding) -> Frame:
     return samples if encoding == ENCODINGS["bgr8"] else _RawFrame(samples, encoding)
 
 
+def _rows(array: NDArray[Any], rising: NDArray[Any]) -> NDArray[Any]:
+    """A run of rows without a gap is not copied."""
+    first, last = rising[0], rising[-1]
+    return array[first : last + 1] if last - first + 1 == len(rising) else array[rising]
+
+
 class _RawFrame:
     def __init__(self, samples: NDArray[Any], encoding: Encoding) -> None:
         self._samples, self._encoding = samples, encoding
@@ -125,8 +131,9 @@ class _RawFrame:
         lines = np.flatnonzero(needed[:height])
         left, right = max(columns[0] - 2, 0) & ~1, min((columns[-1] + 4) & ~1, width)
         chroma = height + lines[::2] // 2 if self._encoding.layout == "420" else lines[:0]
-        block = self._convert(self._samples[np.concatenate([lines, chroma]), left:right])
-        return block[lines.searchsorted(wanted)][:, columns[0] - left : columns[-1] + 1 - left : columns.step]
+        block = self._convert(_rows(self._samples[:, left:right], np.concatenate([lines, chroma])))
+        block = _rows(block, lines.searchsorted(wanted))
+        return block[:, columns[0] - left : columns[-1] + 1 - left : columns.step]
 
     def _convert(self, block: NDArray[Any]) -> Image:
         wide = block.itemsize == 2

@@ -26,9 +26,8 @@ FIRST_USUAL_ODDS, USUAL_RATE = 4.0, 0.1
 NETWORK_WEIGHT, COLOUR_SLOPE, EVEN_LIKENESS = 0.75, 13.0, 0.79
 LARGEST_DOUBT = 4.0
 """What colours can take from the odds. A change of light alone must not end a track."""
-FAMILIAR, RIVAL_LEAD, RIVAL_REACH = 0.8, 3.0, 1.2
-"""Below that likeness to the first colours, an object with this lead in odds takes the track, if it is
-within so many target sizes."""
+FAMILIAR, RIVAL_LEAD = 0.8, 3.0
+"""Below that likeness to the first colours, an object with this lead in odds takes the track."""
 
 
 class Sighting(NamedTuple):
@@ -84,8 +83,7 @@ class Appearance:
             # A stranger who crosses slowly takes the memory and the colours along, but not the first frame.
             others = scan.scores * ~scan.agreeing(best, 1.5)
             rival = self._sighting(scan, int(others.argmax()), change, options)
-            beside = math.dist(rival.box.center, seen.box.center) < RIVAL_REACH * seen.box.size
-            if beside and rival.first_odds > max(seen.first_odds, 0) + RIVAL_LEAD:
+            if rival.first_odds > max(seen.first_odds, 0) + RIVAL_LEAD:
                 return rival
         return seen
 

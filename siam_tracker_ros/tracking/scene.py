@@ -26,14 +26,17 @@ class Change(NamedTuple):
 class Scene:
     def __init__(self, frame: Frame) -> None:
         self._known = self._latest = scenery(frame)
-        self._looks = 0
+        self._looks, self._least = 0, 1.0
 
     def see(self, frame: Frame) -> Change:
         before, self._latest, self._looks = self._latest, scenery(frame), self._looks + 1
-        doubt = min(SLOPE * max(SAME - likeness(self._latest, self._known), 0), MOST_DOUBT)
+        alike = likeness(self._latest, self._known)
+        self._least = min(self._least, alike)
+        # A scene that comes back is seldom quite as it was, so the way back counts twice.
+        doubt = min(SLOPE * max(SAME - alike - (alike - self._least), 0), MOST_DOUBT)
         left = float(np.interp(self._looks, FADING, (1, 0)))
         return Change(doubt * left, likeness(self._latest, before) < CUT)
 
     def confirm(self) -> None:
         """The target is in the latest frame."""
-        self._known, self._looks = self._latest, 0
+        self._known, self._looks, self._least = self._latest, 0, 1.0

@@ -9,10 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from siam_tracker_ros import InputError, Tracker, TrackingOptions
+from siam_tracker_ros import Box, InputError, Tracker, TrackingOptions
 from siam_tracker_ros.catalog import DEFAULT_MODEL, MODELS
 from siam_tracker_ros.geometry import overlap
 from siam_tracker_ros.simulation import Scene, SceneOptions
+from siam_tracker_ros.tracking.track import WIDE_ZOOM, zoom_for
 
 QUICK_MODELS = sorted({"cafsn-lite", DEFAULT_MODEL})
 
@@ -80,6 +81,14 @@ def test_a_stranger_in_other_clothes_is_not_taken_for_the_target(quick, views):
     tracker = started(quick, views[0])
     results = [tracker.update(np.roll(view.image, 1, 2)) for view in views[1:15]]
     assert results[-1].state == "lost"
+
+
+@given(w=st.floats(4, 2000), h=st.floats(4, 2000), scale=st.floats(0.1, 10), stretch=st.floats(1.3, 50))
+def test_the_view_widens_with_a_change_of_shape_but_not_of_size(w, h, scale, stretch):
+    first = Box(0, 0, w, h)
+    assert zoom_for(Box(9, 9, w * scale, h * scale), first) == 1
+    wider, taller = (zoom_for(Box(0, 0, *size), first) for size in ((w * stretch, h), (w, h * stretch)))
+    assert 1 < wider <= WIDE_ZOOM and wider == pytest.approx(taller)
 
 
 def test_a_change_of_exposure_keeps_the_track(quick, views):

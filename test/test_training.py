@@ -112,6 +112,16 @@ def test_a_samples_box_is_where_its_object_is(squares):
         assert [left, top, left + wide, top + high] == pytest.approx(edges, abs=1)
 
 
+def test_a_template_is_centred_on_its_extent_even_where_the_frame_cuts_it(squares):
+    plain = Sampling(pasted=1.0, cluttered=0.0, occluded=0.0, absent=0.0)
+    make = SampleMaker(library_of(squares), plain, recipe("cafsn-lite").network, np.random.default_rng(0))
+    make.backgrounds, make._lookalikes = [np.zeros((64, 64, 3), np.uint8)], lambda clip: []
+    for sample in (make() for _ in range(300)):
+        left, top, wide, high = cv2.boundingRect(np.uint8(sample.template[..., 0] > 190))
+        assert [left + wide / 2, top + high / 2] == pytest.approx([48, 48], abs=6)
+        assert [wide, high] == pytest.approx(96 * sample.extent, abs=12)
+
+
 def test_mirroring_moves_the_box_with_the_image():
     torch.manual_seed(0)
     search = torch.zeros(16, 64, 64, 3, dtype=torch.uint8)

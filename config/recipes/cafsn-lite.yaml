@@ -6,7 +6,7 @@ network:
   fusion: pixel
   separable_head: true
   head_depth: 3
-sampling: {shift: 0.35, pasted: 0.45, cluttered: 0.3, occluded: 0.2, absent: 0.12}
+sampling: {shift: 0.35, scale: 0.26, pasted: 0.45, cluttered: 0.3, occluded: 0.2, absent: 0.12}
 schedule:
   optimiser: muon
   steps: 20000

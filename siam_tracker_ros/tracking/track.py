@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from ..frames import Frame
 from ..geometry import Box
 from .appearance import Appearance
@@ -13,6 +15,8 @@ from .recovery import FAINT_WINDOW, Recovery
 
 SMALLEST_SIDE = 4.0
 WIDE_ZOOM = 1.5
+USUAL_RESHAPING, ZOOM_RATE = 0.2, 0.7
+"""The change in the logarithm of the aspect past which the view widens, and how fast it does."""
 USABLE, TRUSTED = 0.4, 0.55
 """The flow's trust that predicts the box, and that which stands in for the network."""
 SURE = 0.5
@@ -23,6 +27,13 @@ SIZE_SHARE = 1 / 3
 """What is left of `size_rate` for each frame on which the flow has measured the change of size."""
 
 
+def zoom_for(box: Box, first: Box) -> float:
+    """A target that has changed its shape gets a wider view. In a close one, a network boxes the part
+    that still has the template's shape."""
+    reshaping = abs(math.log(box.w / box.h * first.h / first.w))
+    return min(1 + ZOOM_RATE * max(reshaping - USUAL_RESHAPING, 0), WIDE_ZOOM)
+
+
 class Track:
     """A frame costs at most one run of the network, lost or not."""
 
@@ -30,7 +41,7 @@ class Track:
         self._matcher = matcher
         self.height, self.width = frame.shape[:2]
         self.box, self.score = self._bounded(box), 1.0
-        self.lost = self.given_up = False
+        self._first, self.lost, self.given_up = self.box, False, False
         self._appearance = Appearance(matcher, frame, self.box)
         self._clock, self._motion = Clock(stamp), Motion()
         self._anchor: Anchor | None = Anchor(frame, self.box)
@@ -65,7 +76,7 @@ class Track:
     def _measure(self, frame: Frame, carried: Carried, options: TrackingOptions) -> None:
         expected, trust = carried
         wide = self._misses % 2 and not trust
-        view = self._matcher.view(expected, WIDE_ZOOM if wide else 1)
+        view = self._matcher.view(expected, WIDE_ZOOM if wide else zoom_for(expected, self._first))
         window = FAINT_WINDOW if wide else options.window + (1 - options.window) * GRIP * trust
         seen = self._appearance.look(frame, view, expected, window, options)
         self._cut |= seen.cut

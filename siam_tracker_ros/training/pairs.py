@@ -18,7 +18,7 @@ from ..frames import Image
 from ..geometry import Box
 from ..networks.config import NetworkConfig
 from ..settings import Settings, setting
-from ..tracking.crops import PADDING
+from ..tracking.crops import PADDING, View, context_side, crop
 from .canvas import Array, Cutout, Pose, Spot, backdrop, degrade, draw_cutout, draw_picture, outline_of
 from .clips import Clip, read_image
 from .library import Library
@@ -93,13 +93,15 @@ class SampleMaker:
                 hidden = self._occlude(canvas, box, spot, lookalikes)
                 box = NO_BOX if hidden > 0.7 and view == SEARCH else box
             if sampling.distortion:
-                box = self._cut_edge(canvas, box, view) if self._chance(0.15) else box
+                box = self._cut_edge(canvas, box, across=view == SEARCH) if self._chance(0.15) else box
                 canvas = degrade(canvas, rng, coarseness * math.exp(rng.normal(0, 0.15)))
             return canvas, box
 
         dx, dy, grow, stretch = rng.normal(0, (0.008, 0.008, 0.024, 0.02))  # a user's box is a little off
         size = self.sizes[FIRST]
         template, box = render(FIRST, Spot((0.5 + dx) * size, (0.5 + dy) * size, size * math.exp(grow)), True)
+        if self._chance(0.07 * sampling.distortion):  # a target may be chosen as it enters the frame
+            template, box = _centred(template, self._cut_edge(template, box, across=True), size)
         extent = (np.array(box[2:]) / size * np.exp([stretch - grow, -stretch - grow])).clip(0.05, 1.5)
         search, box = render(SEARCH, self._search_spot(), not self._chance(sampling.absent))
         return Sample(template, extent.astype(np.float32), search, np.array(box, np.float32))
@@ -124,7 +126,7 @@ class SampleMaker:
         )
         angle = rng.uniform(-math.pi, math.pi) if outlined and self._chance(0.15) else 0.0
         first = Pose.random(rng, 0.6 * amount, angle)
-        angle += rng.normal(0, 0.9) if outlined and self._chance(0.25) else 0.0
+        angle += rng.normal(0, 1.1) if outlined and self._chance(0.3) else 0.0
         last = Pose.random(rng, amount, angle, self._chance(0.25 * self.sampling.distortion))
         if self._chance(0.3):  # a new posture or a new side: the box must be measured, not copied
             last = last._replace(stretch=rng.normal(0, 0.4 * self.sampling.distortion))
@@ -142,7 +144,7 @@ class SampleMaker:
 
     def _cutout_painter(self, clip: Clip, poses: list[Pose], shadow: Array | None) -> Painter:
         cutouts = [Cutout.of(clip)] * 2
-        if self._chance(0.3 if clip.category == "person" else 0.05):
+        if self._chance(0.3 if clip.category == "person" else 0.12):
             cutouts[SEARCH] = Cutout.of(self.library.relative(self.rng, clip)).dressed_as(cutouts[FIRST])
         return lambda canvas, view, spot: draw_cutout(canvas, cutouts[view], poses[view], spot, shadow)[0]
 
@@ -232,16 +234,23 @@ class SampleMaker:
         canvas[region] = backdrop(self._one_of(self.backgrounds), len(canvas), cx, cy, zoom)[region]
         return region
 
-    def _cut_edge(self, canvas: Image, box: Box, view: int) -> Box:
-        """Ends the frame on one side, at times across the target, whose box then ends there too."""
+    def _cut_edge(self, canvas: Image, box: Box, across: bool) -> Box:
+        """Ends the frame on one side. That may be `across` the target, whose box then ends there too."""
         size, axis, after = len(canvas), int(self.rng.integers(2)), self._chance(0.5)
         corners = np.array([box[:2], np.add(box[:2], box[2:])])
         middle, half = (size / 2, 0.0) if math.isnan(box.x) else (box.center[axis], box[2 + axis] / 2)
-        reach = half * (0 if view == SEARCH else 1) + self.rng.uniform(0, 0.3) * size
+        reach = (0 if across else half) + self.rng.uniform(0, 0.3) * size
         edge = int(np.clip(middle + reach + 1 if after else middle - reach, 0, size))
         canvas.swapaxes(0, 1 - axis)[slice(edge, None) if after else slice(edge)] = PADDING
         corners[:, axis] = corners[:, axis].clip(*((None, edge) if after else (edge, None)))
         return Box(*corners[0], *(corners[1] - corners[0]))
+
+
+def _centred(template: Image, box: Box, size: int) -> tuple[Image, Box]:
+    """The template that the tracker would cut around `box`."""
+    side = context_side(box.w, box.h)
+    moved = Box.from_center(size / 2, size / 2, box.w * size / side, box.h * size / side)
+    return crop(template, View(*box.center, side), size), moved
 
 
 def _region(box: Box) -> tuple[slice, slice]:

@@ -1,8 +1,8 @@
-# The paper's network and loss on a frozen backbone, in a short run on a CPU.
-network: {}
-sampling: {search_size: 159, shift: 0.29, scale: 0.15, distortion: 0.7, occluded: 0.12, absent: 0.08}
+# The paper's network on a frozen backbone, in a short run on a CPU. The joint fusion, the separable
+# heads and the focal loss make it learn sooner.
+network: {fusion: joint, separable_head: true}
+sampling: {search_size: 159, shift: 0.28, distortion: 0.8, occluded: 0.15, absent: 0.1}
 schedule:
-  loss: cafsn
   optimiser: muon
   steps: 5000
   batch: 8
@@ -11,6 +11,6 @@ schedule:
   warm_up: 0.02
   stem_steps: 300
   whitening_steps: 3
-  coarse_until: 0.85
-  validation_samples: 64
+  coarse_until: 0.88
+  validation_samples: 96
 data: sources.yaml

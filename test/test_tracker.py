@@ -85,7 +85,7 @@ def test_a_stranger_in_other_clothes_is_not_taken_for_the_target(quick, views):
 
 @given(w=st.floats(4, 2000), h=st.floats(4, 2000), scale=st.floats(0.1, 10), stretch=st.floats(1.3, 50))
 def test_the_view_widens_with_a_change_of_shape_but_not_of_size(w, h, scale, stretch):
-    first = Box(0, 0, w, h)
+    first = w / h
     assert zoom_for(Box(9, 9, w * scale, h * scale), first) == 1
     wider, taller = (zoom_for(Box(0, 0, *size), first) for size in ((w * stretch, h), (w, h * stretch)))
     assert 1 < wider <= WIDE_ZOOM and wider == pytest.approx(taller)

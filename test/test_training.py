@@ -1,6 +1,7 @@
 """Recipes, samples, and the trainer as users run it."""
 
 import json
+import math
 import signal
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from siam_tracker_ros.catalog import MODELS, shared_file, weights_path
 from siam_tracker_ros.cli.main import main
 from siam_tracker_ros.networks.config import read_header
 from siam_tracker_ros.networks.weights import load_network
+from siam_tracker_ros.training import pairs
 from siam_tracker_ros.training.batches import Batch, Batches, as_input
 from siam_tracker_ros.training.checkpoints import save_checkpoint
 from siam_tracker_ros.training.optimisers import orthogonalised
@@ -112,7 +114,9 @@ def test_a_samples_box_is_where_its_object_is(squares):
         assert [left, top, left + wide, top + high] == pytest.approx(edges, abs=1)
 
 
-def test_a_template_is_centred_on_its_extent_even_where_the_frame_cuts_it(squares):
+def test_a_template_is_centred_on_its_extent_even_where_the_frame_cuts_it(squares, monkeypatch):
+    cuts, centred = [], pairs._centred
+    monkeypatch.setattr(pairs, "_centred", lambda *given: cuts.append(given[1]) or centred(*given))
     plain = Sampling(pasted=1.0, cluttered=0.0, occluded=0.0, absent=0.0)
     make = SampleMaker(library_of(squares), plain, recipe("cafsn-lite").network, np.random.default_rng(0))
     make.backgrounds, make._lookalikes = [np.zeros((64, 64, 3), np.uint8)], lambda clip: []
@@ -120,6 +124,7 @@ def test_a_template_is_centred_on_its_extent_even_where_the_frame_cuts_it(square
         left, top, wide, high = cv2.boundingRect(np.uint8(sample.template[..., 0] > 190))
         assert [left + wide / 2, top + high / 2] == pytest.approx([48, 48], abs=6)
         assert [wide, high] == pytest.approx(96 * sample.extent, abs=12)
+    assert sum(math.dist(box.center, (48, 48)) > 6 for box in cuts) >= 3
 
 
 def test_mirroring_moves_the_box_with_the_image():

@@ -36,17 +36,17 @@ class CMaxFusion(nn.Module):
     def _pooled(self, levels: list[Tensor]) -> Tensor:
         return torch.cat([max_pool_3d(level, self.pool) for level in levels], 1)  # Eq. 2
 
-    def _kernels(self, levels: list[Tensor]) -> Tensor:
-        start = (levels[0].shape[-1] - self.KERNEL) // 2
+    def _kernels(self, maps: list[Tensor]) -> Tensor:
+        start = (maps[0].shape[-1] - self.KERNEL) // 2
         centre = slice(start, start + self.KERNEL)
-        return self._pooled([level[..., centre, centre] for level in levels]) / self.KERNEL**2
+        return self._pooled(self._projected([x[..., centre, centre] for x in maps])) / self.KERNEL**2
 
     def _matched(self, levels: list[Tensor], kernels: Tensor) -> tuple[Tensor, Tensor]:
         matches = correlate(self._pooled(levels), kernels).contiguous(memory_format=torch.channels_last)
         return self.reduce(matches), sum(levels[1:], levels[0])[..., self.VALID, self.VALID]  # Eq. 3
 
     def embed(self, maps: list[Tensor], extent: Tensor) -> list[Tensor]:
-        return [self._kernels(self._projected(maps))]
+        return [self._kernels(maps)]
 
     def forward(self, maps: list[Tensor], template: list[Tensor]) -> tuple[Tensor, Tensor]:
         return self._matched(self._projected(maps), template[0])
@@ -78,9 +78,8 @@ class JointFusion(CMaxFusion):
         self.detail = convolution(config.width + len(self.levels) * GRID**2, config.width)
 
     def embed(self, maps: list[Tensor], extent: Tensor) -> list[Tensor]:
-        levels = self._projected(maps)
-        points = [_box_points(level, extent) for level in levels]
-        return [self._kernels(levels), (2 * extent).log(), *points]
+        points = [_box_points(level, extent) for level in self._projected(maps)]
+        return [self._kernels(maps), (2 * extent).log(), *points]
 
     def forward(self, maps: list[Tensor], template: list[Tensor]) -> tuple[Tensor, Tensor]:
         levels, (kernels, extent, *points) = self._projected(maps), template

@@ -27,10 +27,10 @@ SIZE_SHARE = 1 / 3
 """What is left of `size_rate` for each frame on which the flow has measured the change of size."""
 
 
-def zoom_for(box: Box, first: Box) -> float:
+def zoom_for(box: Box, first_aspect: float) -> float:
     """A target that has changed its shape gets a wider view. In a close one, a network boxes the part
     that still has the template's shape."""
-    reshaping = abs(math.log(box.w / box.h * first.h / first.w))
+    reshaping = abs(math.log(box.w / box.h / first_aspect))
     return min(1 + ZOOM_RATE * max(reshaping - USUAL_RESHAPING, 0), WIDE_ZOOM)
 
 
@@ -41,7 +41,8 @@ class Track:
         self._matcher = matcher
         self.height, self.width = frame.shape[:2]
         self.box, self.score = self._bounded(box), 1.0
-        self._first, self.lost, self.given_up = self.box, False, False
+        self.lost = self.given_up = False
+        self._first_aspect = self.box.w / self.box.h
         self._appearance = Appearance(matcher, frame, self.box)
         self._clock, self._motion = Clock(stamp), Motion()
         self._anchor: Anchor | None = Anchor(frame, self.box)
@@ -76,7 +77,7 @@ class Track:
     def _measure(self, frame: Frame, carried: Carried, options: TrackingOptions) -> None:
         expected, trust = carried
         wide = self._misses % 2 and not trust
-        view = self._matcher.view(expected, WIDE_ZOOM if wide else zoom_for(expected, self._first))
+        view = self._matcher.view(expected, WIDE_ZOOM if wide else zoom_for(expected, self._first_aspect))
         window = FAINT_WINDOW if wide else options.window + (1 - options.window) * GRIP * trust
         seen = self._appearance.look(frame, view, expected, window, options)
         self._cut |= seen.cut

@@ -17,7 +17,7 @@ from torch.optim import Optimizer
 
 from ..errors import InputError
 from ..files import write_atomically
-from .recipe import Recipe, load_recipe
+from .recipe import Recipe, build_recipe
 
 FORMAT_VERSION = 1
 
@@ -56,7 +56,7 @@ def _metadata(path: Path) -> tuple[dict[str, Any], Position]:
 
 def stored_recipe(path: Path, changes: Iterable[str] = ()) -> Recipe:
     """The recipe that a checkpoint was made with, whatever has become of its file."""
-    return load_recipe(path, changes, _metadata(path)[0])
+    return build_recipe(_metadata(path)[0], changes, path)
 
 
 def load_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, recipe: Recipe) -> Position:

@@ -88,14 +88,22 @@ class Recipe:
     data: tuple[Source, ...] = ()
 
 
-def load_recipe(path: Path, changes: Iterable[str] = (), document: Any = None) -> Recipe:
-    """Reads a recipe file, unless its `document` is given. Each change is `section.name=value`."""
+def load_recipe(path: Path, changes: Iterable[str] = ()) -> Recipe:
+    """Reads a recipe file, whose `data` may name another file beside it."""
     try:
-        document = yaml.safe_load(path.read_bytes()) if document is None else document
+        document = yaml.safe_load(path.read_bytes())
+        if isinstance(document, dict) and isinstance(document.get("data"), str):
+            document["data"] = yaml.safe_load((path.parent / document["data"]).read_bytes())
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"recipe {path}: {error}") from error
+    return build_recipe(document, changes, path)
+
+
+def build_recipe(document: Any, changes: Iterable[str], origin: Path) -> Recipe:
+    """Each change is `section.name=value`."""
+    try:
         if not isinstance(document, dict) or not document.keys() <= {item.name for item in fields(Recipe)}:
             raise InputError("the sections of a recipe are network, sampling, schedule and data")
-        if isinstance(document.get("data"), str):
-            document["data"] = yaml.safe_load((path.parent / document["data"]).read_bytes())
         sections = {name: dict(document.get(name) or {}) for name in ("network", "sampling", "schedule")}
         for change in changes:
             section, _, rest = change.partition(".")
@@ -110,7 +118,7 @@ def load_recipe(path: Path, changes: Iterable[str] = (), document: Any = None) -
             tuple(_build(Source, dict(source)) for source in document.get("data") or ()),
         )
     except (yaml.YAMLError, TypeError, ValueError) as error:
-        raise InputError(f"recipe {path}: {error}") from error
+        raise InputError(f"recipe {origin}: {error}") from error
 
 
 def _build(kind: type[S], values: dict[str, Any]) -> S:

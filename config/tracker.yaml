@@ -33,6 +33,8 @@
     coast: 4
     # Weight of the memory against the network in choosing the place (0 to 1)
     memory: 0.6
+    # Keep the last sure view, for when the first template fails and for the search
+    recall: true
     # Weight of the target's colours in the score (0 to 2)
     colours: 1.0
     # Undo the error in size that the network makes on the first box

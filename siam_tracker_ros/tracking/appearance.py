@@ -14,6 +14,7 @@ from .colours import colours_of, likeness
 from .crops import View
 from .memory import Memory
 from .options import TrackingOptions
+from .recall import Recall
 from .scene import Change, Scene
 
 FIRST_VIEWS = (0.1, 1.2), (-0.1, 1 / 1.2)
@@ -24,10 +25,15 @@ FIRST_USUAL_ODDS, USUAL_RATE = 4.0, 0.1
 
 # A logistic regression of "on the target" on the network's odds and the colours' likeness.
 NETWORK_WEIGHT, COLOUR_SLOPE, EVEN_LIKENESS = 0.75, 13.0, 0.79
-LARGEST_DOUBT = 4.0
+LARGEST_DOUBT = 2.0
 """What colours can take from the odds. A change of light alone must not end a track."""
 FAMILIAR, RIVAL_LEAD = 0.8, 3.0
 """Below that likeness to the first colours, an object with this lead in odds takes the track."""
+
+# The same for a lost target's candidates, on those odds and their likeness to the recalled view.
+ODDS_WEIGHT, RECALL_SLOPE, EVEN_RECALL = 0.6, 10.0, 0.36
+RENEW_ABOVE = 0.9
+"""The score at which a view is worth recalling. One with strange colours may be of an occluder."""
 
 
 class Sighting(NamedTuple):
@@ -40,6 +46,8 @@ class Sighting(NamedTuple):
     """It has the first frame's colours."""
     cut: bool
     """The scene has changed at a stroke since the look before."""
+    recalled: bool
+    """The recalled template made it, not the first."""
     scan: Scan
     colours: Floats
 
@@ -49,7 +57,7 @@ class Sighting(NamedTuple):
 
 
 class Appearance:
-    """The first frame's template, which never changes, and a memory and colours that follow the target."""
+    """The first frame's template, which never changes, and the memories that follow the target."""
 
     def __init__(self, matcher: Matcher, frame: Frame, box: Box) -> None:
         self._matcher, self._template = matcher, matcher.embed(frame, box)
@@ -61,6 +69,7 @@ class Appearance:
         # Where the network draws this target wider or taller than its user did, it goes on doing so.
         self._correction = (box[2:] / np.mean(sizes, 0)).clip(1 / LARGEST_CORRECTION, LARGEST_CORRECTION)
         self._memory = Memory(scans, box)
+        self._recall = Recall(matcher, scans[-1], box)
         self._first_colours = self.colours = colours_of(scans[-1], box)
         self._scene, self._unlearnt = Scene(frame), 0
         self.usual_odds = FIRST_USUAL_ODDS
@@ -72,22 +81,26 @@ class Appearance:
         best = scan.best(scan.scores, like, options.window, options.penalty)
         return scan.box([best]), _chance(self._matcher.odds(scan.scores[best]))
 
-    def look(self, frame: Frame, view: View, like: Box, window: float, options: TrackingOptions) -> Sighting:
+    def look(
+        self, frame: Frame, view: View, like: Box, window: float, options: TrackingOptions, recalled: bool
+    ) -> Sighting:
         """The memory helps to choose the place, but not to score it: it cannot vouch for its own mistakes."""
-        scan = self._matcher.scan(frame, view, self._template)
+        scan = self._matcher.scan(frame, view, self._recall.template if recalled else self._template)
         scores = scan.scores + (self._memory.response(scan) - scan.scores) * options.memory
         best = scan.best(scores, like, window, options.penalty)
         change = self._scene.see(frame)
-        seen = self._sighting(scan, best, change, options)
+        seen = self._sighting(scan, best, change, recalled, options)
         if not seen.familiar:
             # A stranger who crosses slowly takes the memory and the colours along, but not the first frame.
             others = scan.scores * ~scan.agreeing(best, 1.5)
-            rival = self._sighting(scan, int(others.argmax()), change, options)
+            rival = self._sighting(scan, int(others.argmax()), change, recalled, options)
             if rival.first_odds > max(seen.first_odds, 0) + RIVAL_LEAD:
                 return rival
         return seen
 
-    def _sighting(self, scan: Scan, cell: int, change: Change, options: TrackingOptions) -> Sighting:
+    def _sighting(
+        self, scan: Scan, cell: int, change: Change, recalled: bool, options: TrackingOptions
+    ) -> Sighting:
         cells = scan.agreeing(cell)
         box = scan.box(cells)
         if options.correct_size:
@@ -99,13 +112,22 @@ class Appearance:
             + options.colours * max(COLOUR_SLOPE * (each - EVEN_LIKENESS) - change.doubt, -LARGEST_DOUBT)
             for each in alike
         )
-        return Sighting(box, max(first, recent), first, alike[0] >= FAMILIAR, change.cut, scan, colours)
+        return Sighting(
+            box, max(first, recent), first, alike[0] >= FAMILIAR, change.cut, recalled, scan, colours
+        )
+
+    def recognised(self, seen: Sighting) -> Sighting:
+        """With the odds that suit a lost target, whose place says little about which object it is."""
+        alike = self._recall.likeness(seen.scan, seen.box)
+        return seen._replace(odds=ODDS_WEIGHT * seen.odds + RECALL_SLOPE * (alike - EVEN_RECALL))
 
     def learn(self, seen: Sighting, frames: int, options: TrackingOptions) -> None:
         """`frames` have passed since the sighting before."""
         share = min(options.learning_rate * frames * seen.score, 1)
         self.colours = self.colours + (seen.colours - self.colours) * share
         self._scene.confirm()
+        if seen.score >= RENEW_ABOVE and seen.familiar and not seen.recalled:
+            self._recall = Recall(self._matcher, seen.scan, seen.box)
         self.usual_odds += (seen.odds - self.usual_odds) * USUAL_RATE
         self._unlearnt += frames
         if self._unlearnt >= LEARN_EVERY and seen.score >= options.learn_above:

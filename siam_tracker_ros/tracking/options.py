@@ -21,6 +21,9 @@ class TrackingOptions(Settings):
     momentum: float = setting(0.8, "Share of the target's velocity that predicts its next place", 0.0, 1.0)
     coast: int = setting(4, "Frames in a row that optical flow may follow without the network", 0, 10)
     memory: float = setting(0.6, "Weight of the memory against the network in choosing the place", 0.0, 1.0)
+    recall: bool = setting(
+        True, "Keep the last sure view, for when the first template fails and for the search"
+    )
     colours: float = setting(1.0, "Weight of the target's colours in the score", 0.0, 2.0)
     correct_size: bool = setting(True, "Undo the error in size that the network makes on the first box")
     learning_rate: float = setting(0.03, "Share of the memory and the colours that a frame renews", 0.0, 0.3)

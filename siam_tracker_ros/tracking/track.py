@@ -11,7 +11,7 @@ from .cells import Matcher
 from .flow import Anchor, Carried
 from .motion import Clock, Motion
 from .options import TrackingOptions
-from .recovery import FAINT_WINDOW, Recovery
+from .recovery import Recovery
 
 SMALLEST_SIDE = 4.0
 WIDE_ZOOM = 1.5
@@ -25,6 +25,8 @@ GRIP = 0.4
 """How much more the window weighs where the flow says where the target went."""
 SIZE_SHARE = 1 / 3
 """What is left of `size_rate` for each frame on which the flow has measured the change of size."""
+RECALLS, RECALL_ABOVE = 4, 0.3
+"""For how many runs the recalled template stands in when the first fails, and the score that it needs."""
 
 
 def zoom_for(box: Box, first_aspect: float) -> float:
@@ -49,6 +51,7 @@ class Track:
         self._steady = False  # the last measurement was sure, and the flow had led to it
         self._cut = False  # the scene has changed at a stroke since the last sighting
         self._misses, self._coasted, self._unseen = 0, 0, 0.0
+        self._recalls = 0  # runs that are left to the recalled template
         self._recovery: Recovery | None = None
 
     def update(self, frame: Frame, stamp: float | None, options: TrackingOptions) -> None:
@@ -76,16 +79,17 @@ class Track:
 
     def _measure(self, frame: Frame, carried: Carried, options: TrackingOptions) -> None:
         expected, trust = carried
-        wide = self._misses % 2 and not trust
-        view = self._matcher.view(expected, WIDE_ZOOM if wide else zoom_for(expected, self._first_aspect))
-        window = FAINT_WINDOW if wide else options.window + (1 - options.window) * GRIP * trust
-        seen = self._appearance.look(frame, view, expected, window, options)
+        view = self._matcher.view(expected, zoom_for(expected, self._first_aspect))
+        window = options.window + (1 - options.window) * GRIP * trust
+        recalled = options.recall and self._recalls > 0 and not self._cut
+        seen = self._appearance.look(frame, view, expected, window, options, recalled)
         self._cut |= seen.cut
-        if seen.score < (options.find_above if wide or self._cut else options.lose_below):
-            self._steady, self._misses = False, self._misses + 1
+        enough = options.find_above if self._cut else RECALL_ABOVE if recalled else 0
+        if seen.score < max(enough, options.lose_below):
+            self._steady, self._misses, self._recalls = False, self._misses + 1, 0 if recalled else RECALLS
             self.score, self.lost = min(seen.score, options.lose_below), self._misses > options.patience
             return
-        frames = self._coasted + 1
+        frames, self._recalls = self._coasted + 1, self._recalls - 1 if recalled else 0
         self._appearance.learn(seen, frames, options)
         self._motion.observe(self.box, seen.box, self._unseen)
         self.box = expected
@@ -97,7 +101,7 @@ class Track:
             self._recovery = Recovery(self._matcher, self._appearance, self.box, self.width, self.height)
         seen, found = self._recovery.look(frame, options)
         if found:
-            self._motion = Motion()
+            self._motion, self._recalls = Motion(), 0
             self._accept(seen.box, seen.score, options.size_rate)
         else:
             self.score = min(seen.score, options.lose_below)

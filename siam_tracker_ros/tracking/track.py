@@ -37,7 +37,7 @@ def zoom_for(box: Box, first_aspect: float) -> float:
 
 
 class Track:
-    """A frame costs at most one run of the network, lost or not."""
+    """A frame costs at most one crop to search and one template to make, lost or not."""
 
     def __init__(self, matcher: Matcher, frame: Frame, box: Box, stamp: float | None) -> None:
         self._matcher = matcher

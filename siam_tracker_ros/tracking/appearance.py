@@ -25,8 +25,9 @@ FIRST_USUAL_ODDS, USUAL_RATE = 4.0, 0.1
 
 # A logistic regression of "on the target" on the network's odds and the colours' likeness.
 NETWORK_WEIGHT, COLOUR_SLOPE, EVEN_LIKENESS = 0.75, 13.0, 0.79
-LARGEST_DOUBT = 2.0
-"""What colours can take from the odds. A change of light alone must not end a track."""
+LARGEST_DOUBT = 4.0
+"""What colours can take from the odds: enough to refuse a passer-by, but a change of light alone must not
+end a track."""
 FAMILIAR, RIVAL_LEAD = 0.8, 3.0
 """Below that likeness to the first colours, an object with this lead in odds takes the track."""
 
